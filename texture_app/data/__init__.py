@@ -1,0 +1,1 @@
+"""Images, collections, label sheets, splits, leaf windows and the demo."""

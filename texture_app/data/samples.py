@@ -1,0 +1,76 @@
+"""The types that name images: what the rest of the program knows of a user's files."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom, in the upright image's pixels
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One picture to learn from or to name: a file, a page of one, or a window cut from either."""
+
+    path: Path
+    name: str  # relative to the collection's folder, with forward slashes, in NFC
+    digest: str  # of the file's bytes
+    specimen: str  # unique within the collection
+    size: tuple[int, int]  # of the whole upright page
+    label: str | None = None
+    dpi: float | None = None
+    grey: bool = False
+    page: int | None = None  # from 1, in files of several pages
+    leaf: int | None = None  # from 1, for windows
+    box: Box | None = None
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # from a label sheet
+
+    @property
+    def image_id(self) -> str:
+        """Names the page by its content, so that it outlives a move or a new name."""
+        return f"{self.digest}-p{self.page}" if self.page else self.digest
+
+    @property
+    def key(self) -> str:
+        """Names these very pixels. Safe as a file name."""
+        return "-".join([self.image_id, *map(str, self.box or ())])
+
+
+@dataclass(frozen=True)
+class Skipped:
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Collection:
+    root: Path
+    samples: tuple[Sample, ...]
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()  # plain sentences, such as how the specimens were found
+    synthetic: bool = False
+
+    @property
+    def labelled(self) -> tuple[Sample, ...]:
+        return tuple(sample for sample in self.samples if sample.label is not None)
+
+    @property
+    def classes(self) -> dict[str, int]:
+        """Images by label, in name order."""
+        return dict(sorted(Counter(s.label for s in self.samples if s.label is not None).items()))
+
+    @property
+    def specimens(self) -> dict[str, list[int]]:
+        """The positions in `samples` of each specimen's images."""
+        members: dict[str, list[int]] = {}
+        for position, sample in enumerate(self.samples):
+            members.setdefault(sample.specimen, []).append(position)
+        return members
+
+
+@dataclass(frozen=True)
+class Split:
+    """Positions in a sequence of samples."""
+
+    train: tuple[int, ...]
+    test: tuple[int, ...]

@@ -1,0 +1,9 @@
+"""The exceptions that callers are meant to catch."""
+
+
+class UserError(Exception):
+    """A fault that the user can mend. The message is one line: the cause, then the remedy."""
+
+
+class Cancelled(Exception):
+    """Raised by a progress listener to stop the work that called it."""

@@ -1,0 +1,41 @@
+"""How long work reports on itself, and how it is stopped."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Calls `listener(stage, fraction of the whole job)`, which may raise `Cancelled`."""
+
+    listener: Callable[[str, float], None] | None = None
+    start: float = 0.0
+    end: float = 1.0
+    title: str = ""
+
+    def __call__(self, stage: str, fraction: float = 0.0) -> None:
+        if self.listener:
+            self.listener(self.title + stage, self._overall(fraction))
+
+    def part(self, start: float, end: float, title: str = "") -> "Progress":
+        """The progress of a step that takes this work from `start` to `end`."""
+        title = f"{self.title}{title}: " if title else self.title
+        return replace(self, start=self._overall(start), end=self._overall(end), title=title)
+
+    def share(self, index: int, count: int, title: str = "") -> "Progress":
+        """The progress of one of `count` equal steps."""
+        return self.part(index / count, (index + 1) / count, title)
+
+    def each(self, items: Sequence[T], stage: str) -> Iterator[T]:
+        for done, item in enumerate(items):
+            self(stage, done / len(items))
+            yield item
+
+    def _overall(self, fraction: float) -> float:
+        return self.start + fraction * (self.end - self.start)
+
+
+SILENT = Progress()

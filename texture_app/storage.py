@@ -1,0 +1,50 @@
+"""Where the program keeps its files, and how it writes them without losing the old ones."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from texture_app.errors import UserError
+
+
+def workspace_folder() -> Path:
+    """Holds what the user made: labels, models, runs and autoencoders."""
+    return _home("workspace", platformdirs.user_data_path("texture-app", appauthor=False))
+
+
+def cache_folder() -> Path:
+    """Holds only what can be computed again."""
+    return _home("cache", platformdirs.user_cache_path("texture-app", appauthor=False))
+
+
+def _home(name: str, usual: Path) -> Path:
+    home = os.environ.get("TEXTURE_APP_HOME")
+    return Path(home).expanduser().resolve() / name if home else usual
+
+
+@contextmanager
+def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` once the block has finished.
+
+    `durable=False` skips the flush to disk, for files that can be computed again.
+    """
+    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            if durable:
+                with scratch.open("rb+") as file:
+                    os.fsync(file.fileno())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {path}: {error.strerror or error}. Free some space or choose another "
+            "place; any older file there is unchanged."
+        ) from error
