@@ -49,6 +49,8 @@ class Collection:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()  # plain sentences, such as how the specimens were found
     synthetic: bool = False
+    rows_without_image: tuple[str, ...] = ()  # the label sheet's file names that match nothing
+    images_without_row: tuple[str, ...] = ()
 
     @property
     def labelled(self) -> tuple[Sample, ...]:

@@ -1,0 +1,86 @@
+"""Finding the image files under a path."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from texture_app.data.archives import is_junk, unpack
+from texture_app.errors import UserError
+
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".jp2"}
+    | {".heic", ".heif", ".avif", ".ppm", ".pgm", ".pnm"}
+)
+_NEEDS_CONVERTING = frozenset(
+    {".pdf", ".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf", ".rw2"}
+)
+_QUOTES = "\"'“”‘’"
+
+
+def clean_path(text: str | Path) -> Path:
+    """A path as people paste it: in quotes, with `~`, as a file address or shell-escaped."""
+    typed = str(text)
+    bare = typed.strip().strip(_QUOTES).strip()
+    if not bare:
+        raise UserError("No path was given. Type or paste the path of a folder or file.")
+    if bare.startswith("file://"):
+        from urllib.request import url2pathname
+
+        bare = url2pathname(urlsplit(bare).path)
+    readings = [Path(os.path.expanduser(t)) for t in (bare, typed, bare.replace("\\ ", " "))]  # noqa: PTH111 (Path's raises on "~name")
+    return next(filter(os.path.exists, readings), readings[0])
+
+
+def image_root(path: Path) -> Path:
+    """The file or folder to read: `path` itself, or a zip's unpacked copy in the cache."""
+    if not os.path.exists(path):  # noqa: PTH110 (Path's raises on overlong or forbidden paths)
+        raise UserError(f"There is nothing at {path}. Check the path and that its drive is in.")
+    return unpack(path) if path.suffix.lower() == ".zip" and path.is_file() else path
+
+
+def find_images(
+    path: Path, report: Callable[[Path, str], None] = lambda path, reason: None
+) -> Iterator[Path]:
+    """The images in a file, folder or zip, in name order, with linked folders last.
+
+    `report(path, reason)` hears of whatever may hold pictures but is passed over.
+    """
+    root = image_root(path)
+    if not root.is_dir():
+        yield root
+        return
+    inside, visited, linked = root.resolve(), set(), deque([root])
+
+    def walk(folder: Path) -> Iterator[Path]:
+        real = folder.resolve()
+        if real in visited or real in inside.parents:
+            return
+        visited.add(real)
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            report(folder, f"{error.strerror}. Check that you may read this folder.")
+            return
+        for entry in entries:
+            if is_junk(entry.name):
+                continue
+            child = folder / entry.name
+            suffix = child.suffix.lower()
+            if entry.is_symlink() and not os.path.exists(child):  # noqa: PTH110
+                report(child, "The link leads nowhere. Connect its drive or remove it.")
+            elif entry.is_dir() and entry.is_symlink():
+                linked.append(child)  # later, so that a folder keeps its own name over an alias
+            elif entry.is_dir():
+                yield from walk(child)
+            elif suffix in IMAGE_SUFFIXES and entry.is_file():
+                yield child
+            elif suffix in _NEEDS_CONVERTING:
+                report(child, f"{suffix[1:].upper()} files are not read. Export it as TIFF.")
+            elif suffix == ".zip":
+                report(child, "A zip inside a folder is not opened. Unpack it or open it alone.")
+
+    while linked:
+        yield from walk(linked.popleft())
