@@ -1,0 +1,252 @@
+"""Whether pictures are used whole or as windows, in training and afterwards."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from statistics import median
+
+from PIL import Image, ImageDraw
+
+from texture_app.data.images import UnreadableImage, read_image
+from texture_app.data.leaves import Leaf, filled_with_leaf, find_leaves, leaves_on_sheet
+from texture_app.data.naming import counted, listed
+from texture_app.data.samples import Box, Collection, Sample, Skipped
+from texture_app.data.thumbnails import thumbnail
+from texture_app.errors import UserError
+from texture_app.progress import SILENT, Progress
+
+_SMALLEST_WINDOW = 16
+_LARGEST_READY_CUT = 512
+_STILL_ONE_WINDOW = 1.5  # times a window's side
+_SAME_DPI = 1.05
+_LOOKED_AT = 5
+_WORTHWHILE_WINDOWS = 24  # room on a leaf; with less, its whole image shows the same detail
+
+
+@dataclass(frozen=True)
+class Windows:
+    size: int = 128
+    count: int = 12  # on a leaf, at most
+
+    def __post_init__(self) -> None:
+        if self.size < _SMALLEST_WINDOW or self.count < 1:
+            raise UserError(
+                f"Cannot cut {self.count} windows of {self.size} px. Ask for one or more, of "
+                f"{_SMALLEST_WINDOW} px or more."
+            )
+
+
+@dataclass(frozen=True)
+class Framing:
+    """What a model remembers of the pictures that it learnt from."""
+
+    windows: bool = False
+    size: int | None = None  # of a window, in pixels at `dpi`
+    dpi: float | None = None
+    grey: bool = False
+
+
+@dataclass(frozen=True)
+class Framed:
+    leaves: list[list[Sample]]  # the pictures to classify, by leaf
+    notes: tuple[str, ...] = ()
+
+
+def has_whole_leaves(collection: Collection) -> bool:
+    return bool(_typical_leaves(collection.samples))
+
+
+def suggest_windows(collection: Collection) -> Windows | None:
+    """Windows for whole leaves that are scanned finely enough to lose detail when shrunk."""
+    windows = Windows()
+    leaves = _typical_leaves(collection.samples)
+    room = [len(leaf.windows(windows.size, _WORTHWHILE_WINDOWS)) for leaf in leaves]
+    return windows if room and min(room) > 0 and median(room) == _WORTHWHILE_WINDOWS else None
+
+
+def cut_collection(
+    collection: Collection,
+    windows: Windows,
+    regions: Mapping[str, Box] | None = None,
+    progress: Progress = SILENT,
+) -> Collection:
+    """Windows in place of each page. `regions` holds the parts chosen by hand, by `image_id`.
+
+    Pages at another resolution than most are cut so that all windows cover the same area of leaf.
+    """
+    dpi = _usual_dpi(collection.labelled or collection.samples)
+    sharing = Counter(sample.specimen for sample in collection.samples)
+    samples: list[Sample] = []
+    skipped = list(collection.skipped)
+    leaves, close_ups = 0, []
+    for page in progress.each(collection.samples, "Cutting windows"):
+        try:
+            cut = _cut(page, windows, dpi, (regions or {}).get(page.image_id))
+        except UnreadableImage as error:
+            skipped.append(Skipped(page.name, error.reason))
+            continue
+        where = f"Page {page.page}: " if page.page else ""
+        skipped += [Skipped(page.name, where + note) for note in cut.notes if note != _NO_SHEET]
+        close_ups += [page.name] * (_NO_SHEET in cut.notes)
+        leaves += len(cut.leaves)
+        # A specimen that the user named stays whole; a sheet of leaves is otherwise several.
+        apart = len(cut.leaves) > 1 and page.specimen == page.name and sharing[page.name] == 1
+        samples += [
+            replace(window, specimen=f"{page.specimen} leaf {window.leaf}") if apart else window
+            for leaf in cut.leaves
+            for window in leaf
+        ]
+    notes = [
+        f"Cut {counted(len(samples), 'window')} of {windows.size} px from {leaves:,} "
+        f"{'leaf' if leaves == 1 else 'leaves'}. A leaf's windows stay together as one specimen."
+    ]
+    if close_ups:
+        notes.append(f"Cut all over, for want of a plain background: {listed(close_ups)}.")
+    if lost := sorted(set(collection.classes) - {sample.label for sample in samples}):
+        notes.append(f"No window fits any leaf of {listed(lost)}. Choose smaller windows.")
+    return replace(
+        collection,
+        samples=tuple(samples),
+        skipped=tuple(skipped),
+        notes=(*collection.notes, *notes),
+    )
+
+
+def framing_of(samples: Sequence[Sample]) -> Framing:
+    """Small squares of one size count as ready-cut windows, unless they show whole leaves."""
+    dpi = _usual_dpi(samples)
+    whole = Framing(dpi=dpi, grey=2 * sum(sample.grey for sample in samples) > len(samples))
+    if not samples:
+        return whole
+    alike = [sample for sample in samples if sample.dpi == dpi]
+    (width, height), number = Counter(map(_extent, alike)).most_common(1)[0]
+    cut_here = all(sample.leaf for sample in samples)
+    ready_cut = width == height <= _LARGEST_READY_CUT and number >= 0.8 * len(alike)
+    if cut_here or (ready_cut and not _typical_leaves(samples)):
+        return replace(whole, windows=True, size=width)
+    return whole
+
+
+def frame(
+    sample: Sample, framing: Framing, count: int = Windows.count, region: Box | None = None
+) -> Framed:
+    """What to show a model of one page, or of the `region` of it that was chosen by hand."""
+    notes = _differences(sample, framing)
+    if not (framing.windows and framing.size):
+        return Framed([[replace(sample, box=_within(sample, region)) if region else sample]], notes)
+    cut = _cut(sample, Windows(max(framing.size, _SMALLEST_WINDOW), count), framing.dpi, region)
+    if any(window.leaf for leaf in cut.leaves for window in leaf):
+        notes += _scale_note(sample, framing)
+    return Framed(cut.leaves, notes + cut.notes)
+
+
+def draw_windows(
+    sample: Sample, boxes: Sequence[Box], colours: Sequence[str] | None = None, side: int = 1024
+) -> Image.Image:
+    """The sample's whole page, shrunk, with each box outlined in its CSS colour."""
+    with Image.open(thumbnail(replace(sample, box=None), side)) as preview:
+        image = preview.convert("RGB")
+    scale = max(image.size) / max(sample.size)
+    pen = ImageDraw.Draw(image)
+    for box, colour in zip(boxes, colours or ["#ffd400"] * len(boxes), strict=True):
+        left, top, right, bottom = (round(edge * scale) for edge in box)
+        pen.rectangle((left - 1, top - 1, right + 1, bottom + 1), outline="black")
+        pen.rectangle((left, top, right, bottom), outline=colour, width=2)
+    return image
+
+
+_NO_SHEET = "No plain background was found, so windows were cut from all over the image."
+
+
+def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) -> Framed:
+    """Windows that cover what `windows.size` pixels do at `dpi`."""
+    size = max(1, round(windows.size * page.dpi / dpi)) if page.dpi and dpi else windows.size
+    page = replace(page, box=_within(page, region)) if region else page
+    width, height = _extent(page)
+    if max(width, height) <= _STILL_ONE_WINDOW * max(size, windows.size):
+        return Framed([[page]])
+
+    notes = []
+    image = read_image(page.path, page.page)
+    area = page.box or (0, 0, width, height)
+    leaves = leaves_on_sheet(image)
+    if page.box:
+        # The user's choice holds even where no leaf is recognised in it.
+        leaves = [part for leaf in leaves or [] if (part := leaf.within(area))]
+        leaves = leaves or [filled_with_leaf(area)]
+    elif leaves is None:
+        leaves = [filled_with_leaf(area)]
+        notes.append(_NO_SHEET)
+    elif not leaves:
+        return Framed([], ("No leaf was found. Scan it on a plain background or choose a region.",))
+
+    cuts = {
+        number: [replace(page, leaf=number, box=box) for box in leaf.windows(size, windows.count)]
+        for number, leaf in enumerate(leaves, 1)
+    }
+    if small := [str(number) for number, cut in cuts.items() if not cut]:
+        which = f"Leaves {listed(small, 8)} are" if small[1:] else f"Leaf {small[0]} is"
+        notes = [
+            f"{which if len(cuts) > 1 else 'The leaf is'} too small for a window of {size} px. "
+            "Scan at a higher resolution or use smaller windows."
+        ]
+    return Framed([cut for cut in cuts.values() if cut], tuple(notes))
+
+
+def _within(page: Sample, region: Box) -> Box:
+    """A region dragged in any direction, clipped to the page."""
+    left, right = sorted(min(max(round(x), 0), page.size[0]) for x in region[0::2])
+    top, bottom = sorted(min(max(round(y), 0), page.size[1]) for y in region[1::2])
+    if left == right or top == bottom:
+        raise UserError(f"The chosen region holds no part of {page.name}. Choose it again.")
+    return left, top, right, bottom
+
+
+def _extent(sample: Sample) -> tuple[int, int]:
+    left, top, right, bottom = sample.box or (0, 0, *sample.size)
+    return right - left, bottom - top
+
+
+def _usual_dpi(samples: Sequence[Sample]) -> float | None:
+    return Counter(sample.dpi for sample in samples).most_common(1)[0][0] if samples else None
+
+
+def _other_dpi(sample: Sample, framing: Framing) -> bool:
+    if not (sample.dpi and framing.dpi):
+        return False
+    return not 1 / _SAME_DPI < sample.dpi / framing.dpi < _SAME_DPI
+
+
+def _differences(sample: Sample, framing: Framing) -> tuple[str, ...]:
+    notes = []
+    if sample.grey != framing.grey:
+        own, learnt = ("grey", "colour") if sample.grey else ("in colour", "grey")
+        notes.append(f"This image is {own}, but the model learnt from {learnt} images.")
+    if _other_dpi(sample, framing):
+        notes.append(
+            f"This image is at {sample.dpi:g} dpi, but the model learnt at {framing.dpi:g} dpi."
+        )
+    return tuple(notes)
+
+
+def _scale_note(sample: Sample, framing: Framing) -> tuple[str, ...]:
+    if sample.dpi and framing.dpi:
+        return ("Windows were cut at the training scale.",) if _other_dpi(sample, framing) else ()
+    unknown = "this image" if framing.dpi else "the training images"
+    return (f"The resolution of {unknown} is not known, so windows were cut pixel for pixel.",)
+
+
+def _typical_leaves(samples: Sequence[Sample]) -> list[Leaf]:
+    """The largest leaf of each of a few pages; none unless most of those pages show leaves."""
+    pages = [sample for sample in samples if sample.box is None]
+    looked_at = pages[:: -(-len(pages) // _LOOKED_AT) or 1]
+    leaves = list(_largest_leaves(looked_at))
+    return leaves if 2 * len(leaves) > len(looked_at) else []
+
+
+def _largest_leaves(pages: Sequence[Sample]) -> Iterator[Leaf]:
+    for page in pages:
+        with suppress(UnreadableImage):
+            if leaves := find_leaves(read_image(page.path, page.page)):
+                yield max(leaves, key=lambda leaf: int(leaf.blade.sum()))
