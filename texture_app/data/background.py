@@ -5,7 +5,8 @@ import numpy as np
 TOLERANCE = 22  # levels of 255 within which a pixel still counts as background
 _GRID = 160  # pixels sampled along the longer side
 _SMOOTH = 10  # the most that a plain surface changes from one pixel to the next
-_RIM = 0.04
+_MOST_MOTTLE = 4.5  # leaf tissue and blurred scenery are smooth, but not even
+_RIM, _LEAST_SHEET = 0.04, 0.4  # of the picture's sides, and of its area
 _LEAST_OF_RIM, _LEAST_OF_AREA, _LEAST_SMOOTH = 0.3, 0.12, 0.85
 
 
@@ -19,8 +20,7 @@ def find_background(pixels: np.ndarray) -> np.ndarray | None:
     colours = pixels[y, x]
     change = np.maximum(distance(colours, pixels[y + 1, x]), distance(colours, pixels[y, x + 1]))
     smooth = change <= _SMOOTH
-    rim = np.maximum(np.abs(y / height - 0.5), np.abs(x / width - 0.5)) >= 0.5 - _RIM
-    candidates = colours[smooth & rim & ~_is_tissue(colours)]
+    candidates = colours[smooth & ~_is_tissue(colours)]
     if not len(candidates):
         return None
 
@@ -29,7 +29,7 @@ def find_background(pixels: np.ndarray) -> np.ndarray | None:
     usual = [candidates[bins == value].mean(0) for value in values[np.argsort(-counts)[:4]]]
     near = max(
         (distance(colours, colour) < TOLERANCE for colour in usual),
-        key=lambda near: near.mean() + near[rim].mean(),
+        key=lambda near: near.mean() + _share_of_rim(near & smooth, y / height, x / width),
     )
     # Lamps and lenses shade a sheet gradually, so its colour is a quadratic surface.
     terms = _quadratic_terms(y / height, x / width)
@@ -39,11 +39,13 @@ def find_background(pixels: np.ndarray) -> np.ndarray | None:
         seen = colours[near & smooth]
         weights = np.linalg.lstsq(terms[near & smooth], seen, rcond=1e-3)[0]
         limits = seen.min(0), seen.max(0)
-        near = distance(colours, (terms @ weights).clip(*limits)) < TOLERANCE
+        misfit = distance(colours, (terms @ weights).clip(*limits))
+        near = misfit < TOLERANCE
     if (
-        near[rim].mean() < _LEAST_OF_RIM
+        _share_of_rim(near, y / height, x / width) < _LEAST_OF_RIM
         or near.mean() < _LEAST_OF_AREA
         or smooth[near].mean() < _LEAST_SMOOTH
+        or np.median(misfit[near]) > _MOST_MOTTLE
     ):
         return None
     everywhere = np.meshgrid(np.arange(height) / height, np.arange(width) / width, indexing="ij")
@@ -59,6 +61,17 @@ def distance(colours: np.ndarray, others: np.ndarray) -> np.ndarray:
 def is_green(colours: np.ndarray) -> np.ndarray:
     red, green, blue = np.moveaxis(colours, -1, 0)
     return (green > red) & (green > 1.12 * blue + 4)
+
+
+def _share_of_rim(near: np.ndarray, y: np.ndarray, x: np.ndarray) -> float:
+    """How much of the sheet's rim is `near`. The sheet may be smaller than the scanner's bed."""
+    if not near.any():
+        return 0
+    (top, bottom), (left, right) = (np.quantile(v[near], [0.005, 0.995]) for v in (y, x))
+    if (bottom - top) * (right - left) < _LEAST_SHEET:
+        return 0
+    inset = np.minimum.reduce([y - top, bottom - y, x - left, right - x])
+    return float(near[(inset >= 0) & (inset < _RIM)].mean())
 
 
 def _is_tissue(colours: np.ndarray) -> np.ndarray:

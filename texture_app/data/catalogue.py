@@ -76,7 +76,8 @@ def _batches(paths: list[Path]) -> Iterator[list[Path]]:
         if len(batch) == _BATCH_FILES or size > _BATCH_BYTES:
             yield batch
             batch, size = [], 0
-    yield batch
+    if batch:
+        yield batch
 
 
 def _fingerprint(path: Path) -> str:

@@ -19,7 +19,9 @@ def to_srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     alpha = None
     if image.mode.startswith(("I", "F")):
-        image = _grey_to_eight_bits(image)
+        grey = to_eight_bits(np.asarray(image))
+        inverted = getattr(image, "tag_v2", {}).get(_TIFF_PHOTOMETRIC) == _WHITE_IS_ZERO
+        image = Image.fromarray(255 - grey if inverted else grey)
     elif image.has_transparency_data:
         with_alpha = "LA" if image.mode in ("1", "L", "LA") else "RGBA"
         image = image if image.mode == with_alpha else image.convert(with_alpha)
@@ -47,21 +49,18 @@ def is_grey(image: Image.Image) -> bool:
     return True
 
 
-def _grey_to_eight_bits(image: Image.Image) -> Image.Image:
+def to_eight_bits(values: np.ndarray) -> np.ndarray:
     """Scale by the depth that the values fit, never by the brightest pixel, to keep exposure."""
-    values = np.asarray(image)
     brightest = values.max(where=np.isfinite(values), initial=0)
-    if image.mode == "F" and brightest <= _FLOAT_OVERSHOOT:
+    if values.dtype.kind == "f" and brightest <= _FLOAT_OVERSHOOT:
         white = 1
     else:
-        levels = _WHITE_LEVELS[1:] if values.itemsize == 2 else _WHITE_LEVELS
-        white = next((level for level in levels if brightest <= level), brightest)
-    grey = np.empty(values.shape, np.uint8)
+        white = next((level for level in _WHITE_LEVELS if brightest <= level), brightest)
+    scaled = np.empty(values.shape, np.uint8)
     for top in range(0, len(values), _ROWS_AT_ONCE):
         rows = slice(top, top + _ROWS_AT_ONCE)
-        grey[rows] = np.nan_to_num(values[rows] * (255 / white)).clip(0, 255).round()
-    inverted = getattr(image, "tag_v2", {}).get(_TIFF_PHOTOMETRIC) == _WHITE_IS_ZERO
-    return Image.fromarray(255 - grey if inverted else grey)
+        scaled[rows] = np.nan_to_num(values[rows] * (255 / white)).clip(0, 255).round()
+    return scaled
 
 
 @lru_cache(maxsize=8)

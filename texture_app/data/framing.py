@@ -9,7 +9,7 @@ from statistics import median
 from PIL import Image, ImageDraw
 
 from texture_app.data.images import UnreadableImage, read_image
-from texture_app.data.leaves import Leaf, filled_with_leaf, find_leaves, leaves_on_sheet
+from texture_app.data.leaves import Leaf, close_up, filled_with_leaf, find_leaves, leaves_on_sheet
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Box, Collection, Sample, Skipped
 from texture_app.data.thumbnails import thumbnail
@@ -21,6 +21,7 @@ _LARGEST_READY_CUT = 512
 _STILL_ONE_WINDOW = 1.5  # times a window's side
 _SAME_DPI = 1.05
 _LOOKED_AT = 5
+_NO_SHEET = "No plain background was found, so windows were cut from all over the image."
 _WORTHWHILE_WINDOWS = 24  # room on a leaf; with less, its whole image shows the same detail
 
 
@@ -136,6 +137,8 @@ def frame(
     if not (framing.windows and framing.size):
         return Framed([[replace(sample, box=_within(sample, region)) if region else sample]], notes)
     cut = _cut(sample, Windows(max(framing.size, _SMALLEST_WINDOW), count), framing.dpi, region)
+    if not cut.leaves:
+        return cut
     if any(window.leaf for leaf in cut.leaves for window in leaf):
         notes += _scale_note(sample, framing)
     return Framed(cut.leaves, notes + cut.notes)
@@ -156,27 +159,22 @@ def draw_windows(
     return image
 
 
-_NO_SHEET = "No plain background was found, so windows were cut from all over the image."
-
-
 def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) -> Framed:
     """Windows that cover what `windows.size` pixels do at `dpi`."""
     size = max(1, round(windows.size * page.dpi / dpi)) if page.dpi and dpi else windows.size
     page = replace(page, box=_within(page, region)) if region else page
-    width, height = _extent(page)
-    if max(width, height) <= _STILL_ONE_WINDOW * max(size, windows.size):
+    if max(_extent(page)) <= _STILL_ONE_WINDOW * max(size, windows.size):
         return Framed([[page]])
 
     notes = []
     image = read_image(page.path, page.page)
-    area = page.box or (0, 0, width, height)
     leaves = leaves_on_sheet(image)
     if page.box:
         # The user's choice holds even where no leaf is recognised in it.
-        leaves = [part for leaf in leaves or [] if (part := leaf.within(area))]
-        leaves = leaves or [filled_with_leaf(area)]
+        leaves = [part for leaf in leaves or [] if (part := leaf.within(page.box))]
+        leaves = leaves or [filled_with_leaf(page.box)]
     elif leaves is None:
-        leaves = [filled_with_leaf(area)]
+        leaves = [close_up(image)]
         notes.append(_NO_SHEET)
     elif not leaves:
         return Framed([], ("No leaf was found. Scan it on a plain background or choose a region.",))
@@ -242,7 +240,7 @@ def _typical_leaves(samples: Sequence[Sample]) -> list[Leaf]:
     pages = [sample for sample in samples if sample.box is None]
     looked_at = pages[:: -(-len(pages) // _LOOKED_AT) or 1]
     leaves = list(_largest_leaves(looked_at))
-    return leaves if 2 * len(leaves) > len(looked_at) else []
+    return leaves if len(leaves) > 0.6 * len(looked_at) else []
 
 
 def _largest_leaves(pages: Sequence[Sample]) -> Iterator[Leaf]:

@@ -4,27 +4,37 @@ import hashlib
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
-from texture_app.data.colour import TWELVE_BIT_WHITE, is_grey, to_srgb
+from texture_app.data.colour import TWELVE_BIT_WHITE, is_grey, to_eight_bits, to_srgb
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
 
 MAX_PIXELS = 700_000_000  # an A4 sheet at 2400 dpi has 557 million
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # refused below
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")  # odd tags
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000")
 _PAGED_FORMATS = ("TIFF", "HEIF")  # the further frames of others are previews or animation
 _TIFF_SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
 _LOWEST_SCAN_DPI = 100  # editors and cameras write 1, 72 or 96 when they know no better
-_EXIF_TAGS, _EXPOSURE_TIME = 0x8769, 0x829A
+_ORIENTATION, _EXIF_TAGS, _EXPOSURE_TIME = 0x112, 0x8769, 0x829A
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _TOO_LARGE = f"It has over {MAX_PIXELS // 10**6} million pixels. Crop it or scan at a lower dpi."
 
 
@@ -40,7 +50,7 @@ def read_image(path: Path, page: int | None = None) -> Image.Image:
         frames = _page_frames(image)
         if page and page > len(frames):
             raise UnreadableImage(path, f"It has no page {page}. Open the folder again.")
-        return _decode(image, frames[(page or 1) - 1], path)
+        return _decode(image, frames[(page or 1) - 1], path)[0]
 
 
 def read_samples(samples: Iterable[Sample]) -> Iterator[Image.Image]:
@@ -59,9 +69,7 @@ def probe(path: Path, name: str) -> list[Sample]:
         digest = file_digest(path)
         frames = _page_frames(image)
         for number, frame in enumerate(frames, 1):
-            image.seek(frame)
-            dpi = _scan_dpi(image)
-            pixels = _decode(image, frame, path)
+            pixels, dpi = _decode(image, frame, path)
             page = number if len(frames) > 1 else None
             samples.append(
                 Sample(path, name, digest, name, pixels.size, None, dpi, is_grey(pixels), page)
@@ -132,19 +140,32 @@ def _page_frames(image: ImageFile.ImageFile) -> list[int]:
     return frames or [0]
 
 
-def _decode(image: ImageFile.ImageFile, frame: int, path: Path) -> Image.Image:
+def _decode(image: ImageFile.ImageFile, frame: int, path: Path) -> tuple[Image.Image, float | None]:
+    """A frame's finished pixels, and its scan resolution."""
     image.seek(frame)
     if image.width * image.height > MAX_PIXELS:
         raise UnreadableImage(path, _TOO_LARGE)
     deep_colour = image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile)
     image.load()
-    ImageOps.exif_transpose(image, in_place=True)
-    if deep_colour and np.max(image.getextrema()) <= TWELVE_BIT_WHITE >> 8:
-        return to_srgb(_twelve_bit_colour(image, frame, path))
-    return to_srgb(image)
+    turn, from_camera = _read_exif(image)
+    # A camera's 180, 300 or 350 dpi is a print size and says nothing of the subject's scale.
+    dpi = None if from_camera else _scan_dpi(image)
+    underfilled = deep_colour and np.max(image.getextrema()) <= TWELVE_BIT_WHITE >> 8
+    pixels = to_srgb(_with_low_bytes(image, frame, path) if underfilled else image)
+    return pixels if turn is None else pixels.transpose(turn), dpi
 
 
-def _twelve_bit_colour(high_bytes: Image.Image, frame: int, path: Path) -> Image.Image:
+def _read_exif(image: Image.Image) -> tuple[Image.Transpose | None, bool]:
+    """The turn that sets a loaded image upright, and whether a camera took it."""
+    turn, from_camera = None, False
+    with suppress(Exception):  # damaged metadata is no reason to refuse sound pixels
+        exif = image.getexif()
+        turn = _TO_UPRIGHT.get(exif.get(_ORIENTATION, 1))
+        from_camera = _EXPOSURE_TIME in exif.get_ifd(_EXIF_TAGS)
+    return turn, from_camera
+
+
+def _with_low_bytes(high_bytes: Image.Image, frame: int, path: Path) -> Image.Image:
     """Pillow keeps a 16-bit colour's high byte; told the other byte order, it keeps the low."""
     native = ";16L" if sys.byteorder == "little" else ";16B"
 
@@ -161,15 +182,14 @@ def _twelve_bit_colour(high_bytes: Image.Image, frame: int, path: Path) -> Image
             for tile in low_bytes.tile
         ]
         low_bytes.load()
-        ImageOps.exif_transpose(low_bytes, in_place=True)
-    image = Image.fromarray(np.asarray(high_bytes) << 4 | np.asarray(low_bytes) >> 4)
+    values = np.asarray(high_bytes).astype(np.uint16)
+    values <<= 8
+    values |= np.asarray(low_bytes)
+    image = Image.fromarray(to_eight_bits(values))
     image.info = high_bytes.info
     return image
 
 
 def _scan_dpi(image: Image.Image) -> float | None:
     dpi = float(image.info.get("dpi", (0, 0))[0])
-    if not _LOWEST_SCAN_DPI - 0.5 <= dpi < float("inf"):
-        return None
-    # A camera's 180, 300 or 350 dpi is a print size and says nothing of the subject's scale.
-    return None if _EXPOSURE_TIME in image.getexif().get_ifd(_EXIF_TAGS) else float(round(dpi))
+    return float(round(dpi)) if _LOWEST_SCAN_DPI - 0.5 <= dpi < float("inf") else None

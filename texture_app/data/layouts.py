@@ -1,13 +1,13 @@
 """What folders and file names say of each image's class and specimen."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 
-from texture_app.data.naming import clean_name, read_name, stem_of
+from texture_app.data.naming import clean_name, read_name, stem_of, unify_case
 from texture_app.errors import UserError
 
 # Folders that sort images by something other than class. The last two are UIUC's and UMD's parts.
@@ -22,6 +22,7 @@ _UNLABELLED = re.compile(
     r"|unbekannt)([\W_]+(images|scans|photos|leaves))?[\W_]*",
     re.IGNORECASE,
 )
+_SPECIMEN = re.compile(r"(sample|specimen|plant|tree|individual)[\W_]*(\d+|[a-z])", re.IGNORECASE)
 _MASKS = {"mask", "masks"}
 
 
@@ -56,8 +57,12 @@ def read_layout(names: Sequence[str], pattern: str | None = None) -> list[Placem
     if pattern:
         names_label = any(reading.species for reading in readings)
 
-    classes = [f[depth] if f and len(f) > depth else None for f in folders]
-    named_specimens = tell_apart([reading.specimen for reading in readings], classes)
+    classes = unify_case([f[depth] if f and len(f) > depth else None for f in folders])
+    wrapper = "/".join(next(filter(None, folders), ())[:depth])
+    label_source = "file names" if names_label else "folder names" + f" in {wrapper}" * bool(depth)
+    named_specimens = [reading.specimen for reading in readings]
+    if not names_label:
+        named_specimens = tell_apart(named_specimens, classes)
     placements = []
     for reading, folder, label, specimen in zip(
         readings, folders, classes, named_specimens, strict=True
@@ -67,9 +72,7 @@ def read_layout(names: Sequence[str], pattern: str | None = None) -> list[Placem
         source = "file names"
         if folder and folder[depth + 1 :] and not (pattern and (specimen or names_label)):
             specimen, source = "/".join(folder[depth : depth + 2]), "sub-folders"
-        placements.append(
-            Placement(label, "file names" if names_label else "folder names", specimen, source)
-        )
+        placements.append(Placement(label, label_source, specimen, source))
     return placements
 
 
@@ -102,7 +105,8 @@ def _telling_folders(folder: str) -> tuple[str, ...] | None:
 
 def _class_depth(folders: set[tuple[str, ...]]) -> tuple[int, bool]:
     """How many wrapper folders lie above the classes, and whether there are several classes."""
-    shared = len(os.path.commonprefix(list(folders)))
-    if len({folder[shared] for folder in folders if len(folder) > shared}) > 1:
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*folders, strict=False))))
+    below = {folder[shared] for folder in folders if len(folder) > shared}
+    if len(below) > 1 and not (shared and all(map(_SPECIMEN.fullmatch, below))):
         return shared, True
     return max(shared - 1, 0), False

@@ -14,9 +14,12 @@ from PIL import Image
 from texture_app.data.background import TOLERANCE, distance, find_background, is_green
 from texture_app.data.samples import Box
 
-_WORKING_SIDE = 1400
+_WORKING_SIDE, _WORKING_BREADTH = 1400, 64
 _LEAST_AREA = 3e-4  # of the sheet: 19 mm² of an A4 page
-_LEAST_THICKNESS = 5  # cells; handwriting and hairs are thinner
+_LEAST_CELLS = 100
+_LEAST_BESIDE_CHART = 0.1  # of the area of leaf and chart together
+_LEAST_CONTRAST, _NOTHING_LIKE = 36, 130  # levels of 255
+_ROUGH = 4  # levels from one cell to the next; a scanner's bare bed stays below it
 _MARGIN = 2  # cells kept clear of the edge, which blur and shadow make uncertain
 _EIGHT_WAYS = np.ones((3, 3), bool)
 
@@ -58,10 +61,18 @@ class Leaf:
 
 
 def filled_with_leaf(box: Box) -> Leaf:
-    """A region that is all tissue: a close-up, or a part chosen by hand."""
+    """A region that is taken to be all tissue."""
     width, height = box[2] - box[0], box[3] - box[1]
     cell = _cell((width, height))
     return Leaf(box, cell, np.ones((height // cell, width // cell), bool))
+
+
+def close_up(image: Image.Image) -> Leaf:
+    """A picture that tissue fills, but for any patches that are nothing like the rest."""
+    pixels, cell = _reduced(image)
+    odd = distance(pixels, np.median(pixels, axis=(0, 1))) > _NOTHING_LIKE
+    patches = _ndimage().minimum_filter(odd, 9)  # hairs and glints are smaller
+    return Leaf((0, 0, *image.size), cell, ~_ndimage().maximum_filter(patches, 9 + 4 * _MARGIN))
 
 
 def find_leaves(image: Image.Image) -> list[Leaf]:
@@ -71,11 +82,7 @@ def find_leaves(image: Image.Image) -> list[Leaf]:
 
 def leaves_on_sheet(image: Image.Image) -> list[Leaf] | None:
     """Like `find_leaves`, but tells a picture with no background (None) from a blank sheet."""
-    cell = _cell(image.size)
-    if min(image.size) < cell:
-        return None
-    whole_cells = (0, 0, image.width // cell * cell, image.height // cell * cell)
-    pixels = np.asarray(image.reduce(cell, whole_cells), np.float32)
+    pixels, cell = _reduced(image)
     background = find_background(pixels)
     if background is None:
         return None
@@ -85,11 +92,14 @@ def leaves_on_sheet(image: Image.Image) -> list[Leaf] | None:
         pixels *= paper.mean() / paper
 
     things = contrast > TOLERANCE
-    least = max(_LEAST_AREA * things.size, 2 * _LEAST_THICKNESS**2)
+    if _crosses_the_frame(things, contrast):
+        return None
     # Colour parts a leaf from the rulers and shadows that it touches. Grey scans have shape alone.
-    coloured = things & _ndimage().binary_closing(things & _has_leaf_colour(pixels), _EIGHT_WAYS)
-    found = list(_blades(coloured, things, pixels, contrast, least))
-    found = found or list(_blades(things, things, pixels, contrast, least))
+    coloured = _ndimage().binary_closing(things & _has_leaf_colour(pixels), _EIGHT_WAYS)
+    green = _ndimage().binary_closing(things & is_green(pixels), _EIGHT_WAYS)
+    unlike_labels = pixels.mean(2) < paper.mean() if paper.min() > 128 else things
+    found = list(_blades(things, [coloured, green], pixels, contrast))
+    found = found or list(_blades(things, [unlike_labels], pixels, contrast))
     if not found and 40 < paper.mean() < 150:
         return None  # smooth tissue scanned in grey: sheets and lids are light or black
     leaves = [
@@ -107,13 +117,26 @@ def _ndimage() -> Any:
 
 
 def _cell(size: tuple[int, int]) -> int:
-    return ceil(max(size) / _WORKING_SIDE)
+    return min(ceil(max(size) / _WORKING_SIDE), ceil(min(size) / _WORKING_BREADTH))
+
+
+def _reduced(image: Image.Image) -> tuple[np.ndarray, int]:
+    """The mean colour of each whole cell, and a cell's side."""
+    cell = _cell(image.size)
+    pixels = np.asarray(image.reduce(cell), np.float32)
+    return pixels[: image.height // cell, : image.width // cell], cell
 
 
 def _has_leaf_colour(pixels: np.ndarray) -> np.ndarray:
     """Green, yellow, brown or red: whatever is short of blue."""
     red, green, blue = np.moveaxis(pixels, -1, 0)
-    return np.maximum(red, green) > 1.1 * blue + 4
+    return np.maximum(red, green) > 1.05 * blue + 4
+
+
+def _crosses_the_frame(things: np.ndarray, contrast: np.ndarray) -> bool:
+    """Whether something broad and rough runs from edge to edge, as a trunk does against the sky."""
+    broad = any((things.mean(axis) > 0.95).mean() > 0.35 for axis in (0, 1))
+    return broad and bool(np.median(np.abs(np.diff(contrast))[things[:, 1:]]) > _ROUGH)
 
 
 def _pieces(mask: np.ndarray, least: float) -> Iterator[tuple[_Place, np.ndarray]]:
@@ -125,46 +148,88 @@ def _pieces(mask: np.ndarray, least: float) -> Iterator[tuple[_Place, np.ndarray
 
 
 def _blades(
-    seeds: np.ndarray, things: np.ndarray, pixels: np.ndarray, contrast: np.ndarray, least: float
+    things: np.ndarray, clues: list[np.ndarray], pixels: np.ndarray, contrast: np.ndarray
 ) -> Iterator[tuple[_Place, np.ndarray]]:
-    ndimage = _ndimage()
-    charts = np.zeros_like(things)
-    for place, thing in _pieces(things, least):
-        outline = ndimage.binary_fill_holes(thing)
-        if _is_equipment(outline, pixels[place]):
-            charts[place] |= thing  # but not a leaf that lies inside a frame
+    """Each leaf's place and blade. Leaflets that a stalk joins are one leaf.
 
-    for place, seed in _pieces(seeds & ~charts, least):
-        # A shadow or a blurred rim stands out less than half as much as the leaf does.
-        solid = seed & (contrast[place] > 0.5 * np.median(contrast[place][seed]))
-        closed = ndimage.binary_closing(np.pad(solid, 2), _EIGHT_WAYS, 2)[2:-2, 2:-2]
-        outline = ndimage.binary_fill_holes(closed)
-        blade = outline & things[place]  # pale veins and spots are leaf; holes are not
-        body = ndimage.minimum_filter(blade, _LEAST_THICKNESS, mode="constant")
-        if body.sum() > 0.2 * outline.sum() and not _is_equipment(outline, pixels[place]):
-            yield place, ndimage.minimum_filter(blade, 2 * _MARGIN + 1, mode="constant")
+    `clues` are masks of what may be leaf. For each thing, the first that shows a blade is used.
+    """
+    least = max(_LEAST_AREA * things.size, _LEAST_CELLS)
+    for place, thing in _pieces(things, least):
+        parts: list[tuple[_Place, np.ndarray]] = []
+        for clue in clues:
+            for inner, part in _pieces(thing & clue[place], least):
+                at = _nested(place, inner)
+                if (blade := _blade(part, thing[inner], pixels[at], contrast[at])) is not None:
+                    parts.append((at, blade))
+            if parts:
+                break
+        if not parts:
+            continue
+        if _is_equipment(_ndimage().binary_fill_holes(thing), pixels[place]):
+            # A leaf may touch a ruler or a frame; a chart's own patches are small and angular.
+            yield from (
+                (at, blade)
+                for at, blade in parts
+                if blade.sum() > _LEAST_BESIDE_CHART * thing.sum() and _squareness(blade)[0] < 0.4
+            )
+        else:
+            yield _joined(parts)
+
+
+def _blade(
+    part: np.ndarray, thing: np.ndarray, pixels: np.ndarray, contrast: np.ndarray
+) -> np.ndarray | None:
+    ndimage = _ndimage()
+    typical = np.median(contrast[part])
+    if typical < _LEAST_CONTRAST:
+        return None
+    # A shadow or a blurred rim stands out less than half as much as the leaf does.
+    solid = part & (contrast > 0.5 * typical)
+    closed = ndimage.binary_closing(np.pad(solid, 2), _EIGHT_WAYS, 2)[2:-2, 2:-2]
+    outline = ndimage.binary_fill_holes(closed)
+    blade = outline & thing  # pale veins and spots are leaf; holes are not
+    blade = ndimage.minimum_filter(blade, 2 * _MARGIN + 1, mode="constant")
+    is_writing = blade.sum() < 0.2 * outline.sum()
+    return None if is_writing or _is_equipment(outline, pixels) else blade
+
+
+def _nested(outer: _Place, inner: _Place) -> _Place:
+    y, x = (slice(o.start + i.start, o.start + i.stop) for o, i in zip(outer, inner, strict=True))
+    return y, x
+
+
+def _joined(parts: list[tuple[_Place, np.ndarray]]) -> tuple[_Place, np.ndarray]:
+    top, left = (min(place[axis].start for place, _ in parts) for axis in (0, 1))
+    bottom, right = (max(place[axis].stop for place, _ in parts) for axis in (0, 1))
+    whole = np.zeros((bottom, right), bool)
+    for place, blade in parts:
+        whole[place] |= blade
+    return (slice(top, bottom), slice(left, right)), whole[top:, left:].copy()
+
+
+def _squareness(shape: np.ndarray) -> tuple[float, float, float]:
+    """The share of the edge on two axes at right angles, the share on one, and that one's angle."""
+    soft = _ndimage().gaussian_filter(np.pad(shape, 6).astype(np.float32), 1.5)
+    down, right = np.gradient(soft)
+    edge = (right + 1j * down)[np.hypot(down, right) > 0.02]
+    share, angle = np.abs(edge) / np.abs(edge).sum(), np.angle(edge)
+    turn = np.angle((share * np.exp(4j * angle)).sum()) / 4
+    on_axes = np.cos(4 * (angle - turn)) > np.cos(4 * np.radians(8))
+    on_first = on_axes & (np.cos(2 * (angle - turn)) > 0)
+    return float(share[on_axes].sum()), float(share[on_first].sum()), float(turn)
 
 
 def _is_equipment(outline: np.ndarray, pixels: np.ndarray) -> bool:
     """Rulers, charts and labels have straight edges at right angles, alone or pushed together."""
-    soft = _ndimage().gaussian_filter(np.pad(outline, 6).astype(np.float32), 1.5)
-    down, right = np.gradient(soft)
-    edge = (right + 1j * down)[np.hypot(down, right) > 0.05]
-    if not edge.size:
-        return True
-    strength, angle = np.abs(edge), np.angle(edge)
-    turn = np.angle((strength * np.exp(4j * angle)).sum()) / 4
-    on_axis = np.cos(4 * (angle - turn)) > np.cos(4 * np.radians(8))
-    squareness = strength[on_axis].sum() / strength.sum()
-    if squareness < 0.62:
+    on_axes, on_first, turn = _squareness(outline)
+    if on_axes < 0.62:
         return False
-
     # A narrow leaf has long parallel sides too, but it tapers, and so has no edge across them.
     y, x = np.nonzero(outline)
     turned = (x + 1j * y) * np.exp(-1j * turn)
     fill = len(x) / ((np.ptp(turned.real) + 1) * (np.ptp(turned.imag) + 1))
-    upright = strength[on_axis & (np.cos(2 * (angle - turn)) > 0)].sum() / strength[on_axis].sum()
-    boxy = fill > 0.88 or 0.08 < upright < 0.92
+    boxy = fill > 0.88 or 0.08 < on_first / on_axes < 0.92
     return boxy and not _is_cut_blade(outline, pixels)
 
 

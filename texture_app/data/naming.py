@@ -3,7 +3,8 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
@@ -29,6 +30,14 @@ class NameReading(NamedTuple):
 def clean_name(text: str) -> str:
     """A label or specimen as it is compared and shown: in NFC, without stray spaces."""
     return unicodedata.normalize("NFC", " ".join(text.translate(_INVISIBLE).split()))
+
+
+def unify_case(labels: Sequence[str | None]) -> list[str | None]:
+    """Labels that differ only in letter case are one, spelt as it most often is."""
+    usual: dict[str, str] = {}
+    for label, _ in Counter(filter(None, labels)).most_common():
+        usual.setdefault(label.casefold(), label)
+    return [usual[label.casefold()] if label else None for label in labels]
 
 
 def relative_name(path: PurePath, root: PurePath) -> str:
@@ -98,7 +107,9 @@ def _compile(pattern: str) -> re.Pattern[str]:
         else:
             expression += {"*": "[^/]*?", "?": "[^/]"}.get(token, re.escape(token))
     if not fields:
-        raise UserError(f"The pattern has neither {{species}} nor {{specimen}}. Add one, {_EXAMPLE}")
+        raise UserError(
+            f"The pattern has neither {{species}} nor {{specimen}}. Add one, {_EXAMPLE}"
+        )
     if re.search(r"\}[{*]|\*\{", text):
         raise UserError(
             f"The pattern does not say where a part ends. Add the separator, {_EXAMPLE}"

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
-from texture_app.data.naming import clean_name, listed, stem_of
+from texture_app.data.naming import clean_name, listed, stem_of, unify_case
 from texture_app.data.samples import Sample
 from texture_app.data.tables import Row, Table, read_table
 from texture_app.errors import UserError
@@ -32,8 +33,9 @@ _HEADERS = {
         "leafid individual individuo plantid sampleid catalognumber occurrenceid amostra",
     ),
     "page": ("page", "pagina seite"),
+    "genus": ("genus", "genero gattung"),
 }
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "#nv", "#n/d", "nan", "null", "-", "?"})
+_MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "#NV", "#N/D", "NaN", "nan", "NULL"})
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,15 @@ def read_sheet(path: Path) -> list[SheetRow]:
         "the columns file and label",
     )
     roles = {role: at for role in _HEADERS if (at := _column(path, table, role)) is not None}
+    genus = roles.pop("genus", None)
+    if roles["label"] in _candidates(table.header, "label", tiers=1):
+        genus = None  # a column that is called label is taken as it stands
     extra = {name: at for at, name in enumerate(table.header) if name and at not in roles.values()}
     rows = []
     for number, cells in table.rows.items():
-        given = {role: cells[at] for role, at in roles.items() if cells[at].lower() not in _MISSING}
+        given = {role: cells[at] for role, at in roles.items() if cells[at] not in _MISSING}
+        if genus is not None and re.fullmatch(r"[a-z-]+", given.get("label", "")):
+            given["label"] = f"{cells[genus]} {given['label']}".strip()  # alba alone is many plants
         page = re.fullmatch(r"0*([1-9]\d{0,5})([.,]0+)?", given.get("page", ""))
         if "page" in given and not page:
             raise UserError(
@@ -73,8 +80,8 @@ def read_sheet(path: Path) -> list[SheetRow]:
                 {name: cells[at] for name, at in extra.items()},
             )
         )
-    spelling = _usual_spellings(row.label for row in rows if row.label)
-    return [replace(row, label=spelling[row.label]) if row.label else row for row in rows]
+    labels = unify_case([row.label for row in rows])
+    return [replace(row, label=label) for row, label in zip(rows, labels, strict=True)]
 
 
 def match_rows(
@@ -123,22 +130,26 @@ class _FileFinder:
     """Finds a file from a path written on another computer, in any case, or with no extension."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._by_base: dict[str, dict[str, list[str]]] = defaultdict(dict)
-        self._by_stem: dict[str, dict[str, list[str]]] = defaultdict(dict)
-        for name in names:
+        self._ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._folders: set[str] = set()
+        for name in dict.fromkeys(names):
             *folders, base = self._parts(name)
-            self._by_base[base][name] = self._by_stem[stem_of(base)][name] = folders
+            self._folders.update(folders)
+            for start, last in product(range(len(folders) + 1), {base, stem_of(base)}):
+                self._ending[(*folders[start:], last)].append(name)
 
     def find(self, written: str) -> tuple[list[str], int]:
-        """The names that fit best, and how many of their folders agree."""
-        *folders, base = self._parts(written) or [""]
-        fits = {}
-        for name, own in (self._by_base.get(base) or self._by_stem.get(base, {})).items():
-            # One path must end with the other: oak/1.png is never elm/1.png.
-            if all(a == b for a, b in zip(folders[::-1], own[::-1], strict=False)):
-                fits[name] = (min(len(folders), len(own)), folders == own, name == written)
-        best = max(fits.values(), default=(0, False, False))
-        return [name for name, fit in fits.items() if fit == best], best[0]
+        """The names that end most like the written path, and how many parts of it agree."""
+        parts = self._parts(written)
+        for start in range(len(parts)):
+            if names := self._ending.get(tuple(parts[start:])):
+                agreeing = len(parts) - start
+                exact = [name for name in names if name == written]
+                whole = [name for name in names if name.count("/") + 1 == agreeing]
+                if start and parts[start - 1] in self._folders:
+                    break  # oak/1.png is never elm/1.png
+                return exact or whole or names, agreeing
+        return [], 0
 
     @staticmethod
     def _parts(path: str) -> list[str]:
@@ -146,9 +157,9 @@ class _FileFinder:
         return [part for part in parts if part not in ("", ".", "..")]
 
 
-def _candidates(header: Row, role: str) -> list[int]:
+def _candidates(header: Row, role: str, tiers: int | None = None) -> list[int]:
     keys = [re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFD", h.lower())) for h in header]
-    for tier in _HEADERS[role]:
+    for tier in _HEADERS[role][:tiers]:
         if found := [at for at, key in enumerate(keys) if key in tier.split()]:
             return found
     return []
@@ -162,12 +173,3 @@ def _column(path: Path, table: Table, role: str) -> int | None:
             f"{' or '.join(table.header[at] for at in found)}. Name exactly one of them '{role}'."
         )
     return found[0] if found else None
-
-
-def _usual_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """Labels that differ only in letter case are one, spelt as most rows have it."""
-    counts = Counter(labels)
-    usual: dict[str, str] = {}
-    for label, _ in counts.most_common():
-        usual.setdefault(label.casefold(), label)
-    return {label: usual[label.casefold()] for label in counts}

@@ -91,8 +91,14 @@ def read_split_file(
         raise UserError(
             f"{path.name} has no splits. Add columns split1, split2, ... that say train or test."
         )
+    first_rows: dict[tuple[str, int | None], SheetRow] = {}
     for row in rows:
         _check_split_row(path, row, columns)
+        if (first := first_rows.setdefault((row.file, row.page), row)).columns != row.columns:
+            raise UserError(
+                f"Rows {first.number} and {row.number} of {path.name} split {row.file} in "
+                "different ways. Keep one of them."
+            )
     matched, missing = match_rows(path, rows, collection.samples)
     if missing:
         raise UserError(

@@ -16,6 +16,7 @@ MAX_SHEET_BYTES = 200 * 10**6
 _EXCEL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
+_END = "\uffff"  # a last line of our own, which an unclosed quote swallows
 _TEXT_FORMULA = re.compile(r'="(.*)"', re.DOTALL)
 
 Row = list[str]
@@ -34,7 +35,7 @@ def read_table(path: Path, is_header: Callable[[Row], bool], needs: str) -> Tabl
     for grid in _grids(path):
         for number, cells in enumerate(grid[:_HEADER_WITHIN], 1):
             header = list(map(_text, cells))
-            first = max(first, [cell for cell in header if cell], key=len)
+            first = max(first, [cell for cell in header if cell not in ("", _END)], key=len)
             if is_header(header):
                 tables.append(_table(path, header, grid, number))
                 break
@@ -52,6 +53,12 @@ def read_table(path: Path, is_header: Callable[[Row], bool], needs: str) -> Tabl
 def _table(path: Path, header: Row, grid: list[Row], header_number: int) -> Table:
     rows = {}
     for number, cells in enumerate(grid[header_number:], header_number + 1):
+        if cells == [_END]:
+            break
+        if cells and cells[-1].endswith(_END):
+            raise UserError(
+                f"Row {number} of {path.name} opens a quote and never closes it. Mend it."
+            )
         row = list(map(_text, cells))
         if any(row[len(header) :]):
             raise UserError(
@@ -89,10 +96,10 @@ def _grids(path: Path) -> list[list[Row]]:
     text = from_bytes(content, cp_isolation=_EXCEL_ENCODINGS, threshold=1).best()
     if text is None or "\0" in str(text):
         raise _not_a_sheet(path)
+    lines = io.StringIO(f"{text}\n{_END}", newline=None).readlines()
     try:
         return [
-            list(csv.reader(io.StringIO(str(text), None), delimiter=mark, skipinitialspace=True))
-            for mark in _SEPARATORS
+            list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _SEPARATORS
         ]
     except csv.Error as error:
         raise UserError(f"{path.name} has a quote that is never closed. Mend it.") from error
@@ -107,9 +114,14 @@ def _worksheets(path: Path, content: bytes) -> list[list[Row]]:
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             for sheet in sheets:
                 sheet.reset_dimensions()  # some writers state a wrong extent
-            return [[list(map(_shown, row)) for row in sheet.values] for sheet in sheets]
+            grids = [[list(map(_shown, row)) for row in sheet.values] for sheet in sheets]
     except Exception as error:  # a damaged workbook fails in the zip, the XML or the schema
         raise _not_a_sheet(path) from error
+    for grid in grids:
+        width = max(map(len, grid), default=0)
+        for row in grid[:_HEADER_WITHIN]:  # so that remarks in an unnamed column are allowed
+            row += [""] * (width - len(row))
+    return grids
 
 
 def _shown(value: object) -> str:
