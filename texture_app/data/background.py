@@ -27,10 +27,13 @@ def find_background(pixels: np.ndarray) -> np.ndarray | None:
     bins = (candidates // 24) @ (121, 11, 1)
     values, counts = np.unique(bins, return_counts=True)
     usual = [candidates[bins == value].mean(0) for value in values[np.argsort(-counts)[:4]]]
-    near = max(
-        (distance(colours, colour) < TOLERANCE for colour in usual),
-        key=lambda near: near.mean() + _share_of_rim(near & smooth, y / height, x / width),
-    )
+
+    def likelihood(colour: np.ndarray) -> float:
+        near = smooth & (distance(colours, colour) < TOLERANCE)
+        preference = 1.5 if is_light(colour) else 1  # paper, over the dark bed around it
+        return near.mean() + preference * _share_of_rim(near, y / height, x / width)
+
+    near = distance(colours, max(usual, key=likelihood)) < TOLERANCE
     # Lamps and lenses shade a sheet gradually, so its colour is a quadratic surface.
     terms = _quadratic_terms(y / height, x / width)
     for _ in range(3):
@@ -56,6 +59,10 @@ def distance(colours: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The largest difference in any channel."""
     red, green, blue = np.moveaxis(np.abs(colours - others), -1, 0)
     return np.maximum(np.maximum(red, green), blue)
+
+
+def is_light(colour: np.ndarray) -> bool:
+    return bool(colour.min() > 128)
 
 
 def is_green(colours: np.ndarray) -> np.ndarray:

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from texture_app.data.background import TOLERANCE, distance, find_background, is_green
+from texture_app.data.background import TOLERANCE, distance, find_background, is_green, is_light
 from texture_app.data.samples import Box
 
 _WORKING_SIDE, _WORKING_BREADTH = 1400, 64
 _LEAST_AREA = 3e-4  # of the sheet: 19 mm² of an A4 page
 _LEAST_CELLS = 100
+_CRUMB = 0.003  # of the largest leaf's area
 _LEAST_BESIDE_CHART = 0.1  # of the area of leaf and chart together
 _LEAST_CONTRAST, _NOTHING_LIKE = 36, 130  # levels of 255
 _ROUGH = 4  # levels from one cell to the next; a scanner's bare bed stays below it
@@ -88,7 +89,7 @@ def leaves_on_sheet(image: Image.Image) -> list[Leaf] | None:
         return None
     contrast = distance(pixels, background)
     paper = np.median(background[::8, ::8], axis=(0, 1))
-    if paper.min() > 128:  # take the lamp's and the paper's tint out
+    if is_light(paper):  # take the lamp's and the paper's tint out
         pixels *= paper.mean() / paper
 
     things = contrast > TOLERANCE
@@ -97,14 +98,16 @@ def leaves_on_sheet(image: Image.Image) -> list[Leaf] | None:
     # Colour parts a leaf from the rulers and shadows that it touches. Grey scans have shape alone.
     coloured = _ndimage().binary_closing(things & _has_leaf_colour(pixels), _EIGHT_WAYS)
     green = _ndimage().binary_closing(things & is_green(pixels), _EIGHT_WAYS)
-    unlike_labels = pixels.mean(2) < paper.mean() if paper.min() > 128 else things
+    unlike_labels = pixels.mean(2) < paper.mean() if is_light(paper) else things
     found = list(_blades(things, [coloured, green], pixels, contrast))
     found = found or list(_blades(things, [unlike_labels], pixels, contrast))
     if not found and 40 < paper.mean() < 150:
         return None  # smooth tissue scanned in grey: sheets and lids are light or black
+    crumb = _CRUMB * max((blade.sum() for _, blade in found), default=0)
     leaves = [
         Leaf((x.start * cell, y.start * cell, x.stop * cell, y.stop * cell), cell, blade)
         for (y, x), blade in found
+        if blade.sum() > crumb
     ]
     return _in_reading_order(leaves)
 
@@ -188,7 +191,9 @@ def _blade(
     solid = part & (contrast > 0.5 * typical)
     closed = ndimage.binary_closing(np.pad(solid, 2), _EIGHT_WAYS, 2)[2:-2, 2:-2]
     outline = ndimage.binary_fill_holes(closed)
-    blade = outline & thing  # pale veins and spots are leaf; holes are not
+    # Pale veins are leaf. Holes and gaps between leaflets are not, though they lie in shadow.
+    gaps = (contrast < 0.65 * typical) & (pixels.max(2) < 1.25 * pixels.min(2) + 4)
+    blade = outline & thing & ~gaps
     blade = ndimage.minimum_filter(blade, 2 * _MARGIN + 1, mode="constant")
     is_writing = blade.sum() < 0.2 * outline.sum()
     return None if is_writing or _is_equipment(outline, pixels) else blade

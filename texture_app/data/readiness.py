@@ -63,6 +63,6 @@ def _obstacle(samples: Sequence[Sample]) -> str | None:
             "folder, give a label sheet, or label the images in the app."
         )
     return (
-        "There are no labelled images to train on. Choose a folder that holds a folder of "
+        "There are no images with labels here. Choose a folder that holds a folder of "
         "images for each species."
     )

@@ -26,6 +26,12 @@ class Sample:
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # from a label sheet
 
     @property
+    def extent(self) -> tuple[int, int]:
+        """The width and height of these pixels."""
+        left, top, right, bottom = self.box or (0, 0, *self.size)
+        return right - left, bottom - top
+
+    @property
     def image_id(self) -> str:
         """Names the page by its content, so that it outlives a move or a new name."""
         return f"{self.digest}-p{self.page}" if self.page else self.digest
