@@ -167,6 +167,17 @@ def test_a_zip_opens_as_its_folder_does(make_folder, tmp_path):
     assert zipped.root.name == "leaves.zip"
 
 
+@pytest.mark.parametrize(("system", "encoding"), [(0, "cp850"), (3, "utf-8")])
+def test_accents_survive_zips_from_windows_and_macos(make_folder, tmp_path, system, encoding):
+    path, name = tmp_path / "leaves.zip", "Mamão".encode(encoding)
+    member = zipfile.ZipInfo("X" * len(name) + "/1.png")
+    member.create_system = system
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(member, (make_folder("1.png") / "1.png").read_bytes())
+    path.write_bytes(path.read_bytes().replace(b"X" * len(name), name))
+    assert open_collection(path).classes == {"Mamão": 1}
+
+
 def test_a_zip_writes_only_into_the_cache(make_folder, tmp_path, home):
     picture = (make_folder("1.png") / "1.png").read_bytes()
     with zipfile.ZipFile(tmp_path / "odd.zip", "w") as archive:

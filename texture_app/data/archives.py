@@ -18,6 +18,7 @@ _JUNK = frozenset(
     {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information", "@eadir"}
 )
 _UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
+_MADE_ON_WINDOWS = 0
 
 
 def is_junk(name: str) -> bool:
@@ -74,9 +75,9 @@ def _check_limits(path: Path, members: list[zipfile.ZipInfo]) -> None:
 def _safe_parts(member: zipfile.ZipInfo) -> tuple[str, ...]:
     """A member's place below the target folder on any system; empty for junk and for `..`."""
     name = member.filename
-    if not member.flag_bits & _UTF8_FLAG and member.create_system != 0:
-        # macOS writes UTF-8 without saying so.
-        name = member.orig_filename.encode("cp437").decode("utf-8", "replace")
+    if not member.flag_bits & _UTF8_FLAG:  # Windows writes its OEM code page, the others UTF-8
+        encoding = "cp850" if member.create_system == _MADE_ON_WINDOWS else "utf-8"
+        name = member.orig_filename.encode("cp437").decode(encoding, "replace")
     path = PureWindowsPath(name)
     parts = path.parts[1:] if path.anchor else path.parts
     return () if any(map(is_junk, parts)) else tuple(part.replace(":", "_") for part in parts)

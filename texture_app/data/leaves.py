@@ -192,8 +192,9 @@ def _blade(
     closed = ndimage.binary_closing(np.pad(solid, 2), _EIGHT_WAYS, 2)[2:-2, 2:-2]
     outline = ndimage.binary_fill_holes(closed)
     # Pale veins are leaf. Holes and gaps between leaflets are not, though they lie in shadow.
-    gaps = (contrast < 0.65 * typical) & (pixels.max(2) < 1.25 * pixels.min(2) + 4)
-    blade = outline & thing & ~gaps
+    red, green, blue = np.moveaxis(pixels, -1, 0)
+    tinted = (np.maximum(red, green) > 1.25 * blue + 4) | (green > np.maximum(red, blue) + 5)
+    blade = outline & thing & (tinted | (contrast > 0.65 * typical))
     blade = ndimage.minimum_filter(blade, 2 * _MARGIN + 1, mode="constant")
     is_writing = blade.sum() < 0.2 * outline.sum()
     return None if is_writing or _is_equipment(outline, pixels) else blade
@@ -239,12 +240,17 @@ def _is_equipment(outline: np.ndarray, pixels: np.ndarray) -> bool:
 
 
 def _is_cut_blade(outline: np.ndarray, pixels: np.ndarray) -> bool:
-    """A piece cut from a grass or banana leaf is green all over, with grain and with no print."""
+    """A piece cut from a blade is leaf-coloured, with grain all over and with no print."""
     inner = _ndimage().minimum_filter(outline, 7, mode="constant")
-    if not inner.any() or is_green(pixels[inner]).mean() < 0.97:
+    if not inner.any() or _has_leaf_colour(pixels[inner]).mean() < 0.9:
         return False
-    green = pixels[..., 1][inner]
-    return bool(green.std() > 3 and (green < 0.5 * np.median(green)).mean() < 0.005)
+    light = pixels.mean(2)
+    around = _ndimage().uniform_filter(light, 7)
+    grain = np.median(np.abs(light - around)[inner])
+    printed = (light < 0.5 * around - 10)[inner].mean() > 0.001
+    # Wood and card have grain too, but are lighter than any brown leaf.
+    tissue = is_green(np.median(pixels[inner], axis=0)) or np.median(light[inner]) < 115
+    return bool(tissue and grain > 0.8 and not printed)
 
 
 def _in_reading_order(leaves: list[Leaf]) -> list[Leaf]:
