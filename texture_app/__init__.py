@@ -1,0 +1,25 @@
+"""Recognise plants by their texture. Names load on first use, as torch is slow to import."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "api": "classify compare embed evaluate learning_curve pretrain suspects train",
+    "data.demo": "demo_folder",
+    "data.framing": "Windows cut_collection",
+    "errors": "Cancelled UserError",
+    "features.autoencoder": "load_autoencoder",
+    "insight.explanation": "explain",
+    "model.texture_model": "load_model",
+    "progress": "Progress",
+    "recipes": "Recipe make_recipe",
+    "workspace.collections": "open_collection",
+}
+_MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

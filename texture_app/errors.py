@@ -6,4 +6,4 @@ class UserError(Exception):
 
 
 class Cancelled(Exception):
-    """Raised by a progress listener to stop the work that called it."""
+    """The work was stopped through its `Progress`."""

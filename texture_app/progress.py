@@ -4,21 +4,28 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from texture_app.errors import Cancelled
+
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Calls `listener(stage, fraction of the whole job)`, which may raise `Cancelled`."""
+    """Calls `listener(stage, fraction of the whole job)`; raises `Cancelled` once `cancelled()`."""
 
-    listener: Callable[[str, float], None] | None = None
+    listener: Callable[[str, float], None] = lambda stage, fraction: None
+    cancelled: Callable[[], bool] = lambda: False
     start: float = 0.0
     end: float = 1.0
     title: str = ""
 
     def __call__(self, stage: str, fraction: float = 0.0) -> None:
-        if self.listener:
-            self.listener(self.title + stage, self._overall(fraction))
+        self.check()
+        self.listener(self.title + stage, self._overall(fraction))
+
+    def check(self) -> None:
+        if self.cancelled():
+            raise Cancelled
 
     def part(self, start: float, end: float, title: str = "") -> "Progress":
         """The progress of a step that takes this work from `start` to `end`."""

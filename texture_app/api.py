@@ -1,0 +1,180 @@
+"""The public operations. The app and the command line are thin layers over these."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from texture_app.data.readiness import require_trainable
+from texture_app.data.samples import Collection
+from texture_app.data.splits import DEFAULT_PROTOCOL
+from texture_app.encoding.arrays import sketch
+from texture_app.errors import UserError
+from texture_app.evaluation import learning_curve as curves
+from texture_app.evaluation.comparison import Comparison, variants_of
+from texture_app.evaluation.results import Evaluation
+from texture_app.evaluation.trials import make_trial, run_trial
+from texture_app.features.autoencoder import Autoencoder, load_autoencoder, untrained_autoencoder
+from texture_app.features.cache import FeatureCache
+from texture_app.features.extraction import Extractor
+from texture_app.features.pretraining import checkpoints
+from texture_app.insight.descriptions import describe_all, describe_with
+from texture_app.insight.likeness import Likeness, measure_likeness, require_comparable
+from texture_app.insight.suspects import Suspect, find_suspects
+from texture_app.model.answers import Answer
+from texture_app.model.classification import classify_paths
+from texture_app.model.texture_model import TextureModel, load_model
+from texture_app.model.training import Trainer
+from texture_app.progress import SILENT, Progress
+from texture_app.recipes import RECIPES, Recipe, make_recipe
+from texture_app.workspace.collections import open_collection
+
+Images = Collection | Path | str  # a collection, or the folder to open as one
+EMBEDDING_SIZE = 2048
+
+
+def train(
+    images: Images,
+    recipe: Recipe | str = "default",
+    *,
+    autoencoder: Autoencoder | Path | str | None = None,
+    progress: Progress = SILENT,
+) -> TextureModel:
+    """Fit a model on every labelled image."""
+    collection = _opened(images)
+    if not collection.labelled:
+        require_trainable(collection.samples)
+    trainer = Trainer(collection.labelled, _extractor(), collection.synthetic)
+    return trainer.fit(make_recipe(recipe), _loaded(autoencoder), progress)
+
+
+def evaluate(
+    images: Images,
+    recipe: Recipe | str = "default",
+    *,
+    protocol: str = DEFAULT_PROTOCOL,
+    splits: Path | str | None = None,
+    rounds: int | None = None,
+    autoencoder: Autoencoder | Path | str | None = None,
+    progress: Progress = SILENT,
+) -> Evaluation:
+    """Train and test on each split of the protocol, or of the split file."""
+    recipe = make_recipe(recipe)
+    trial = make_trial(_opened(images), protocol, splits, rounds, recipe.seed)
+    return run_trial(trial, [recipe], _extractor(), _loaded(autoencoder), progress)[0]
+
+
+def compare(
+    images: Images,
+    recipes: Sequence[Recipe | str] = ("default",),
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    protocol: str = DEFAULT_PROTOCOL,
+    splits: Path | str | None = None,
+    rounds: int | None = None,
+    autoencoder: Autoencoder | Path | str | None = None,
+    progress: Progress = SILENT,
+) -> Comparison:
+    """Evaluate each recipe, with each combination of the swept settings, on the same splits."""
+    variants = variants_of([make_recipe(recipe) for recipe in recipes], sweep or {})
+    trial = make_trial(_opened(images), protocol, splits, rounds, variants[0].recipe.seed)
+    chosen = [variant.recipe for variant in variants]
+    evaluations = run_trial(trial, chosen, _extractor(), _loaded(autoencoder), progress)
+    return Comparison(tuple(variants), tuple(evaluations))
+
+
+def learning_curve(
+    images: Images,
+    recipe: Recipe | str = "default",
+    *,
+    autoencoder: Autoencoder | Path | str | None = None,
+    progress: Progress = SILENT,
+) -> list[curves.CurvePoint]:
+    """Accuracy under the default protocol, with fewer and fewer specimens of each species."""
+    recipe = make_recipe(recipe)
+    trial = make_trial(_opened(images), DEFAULT_PROTOCOL, None, None, recipe.seed)
+    return curves.learning_curve(trial, recipe, _extractor(), _loaded(autoencoder), progress)
+
+
+def classify(
+    model: TextureModel | Path | str, *paths: Path | str, progress: Progress = SILENT
+) -> Iterator[Answer]:
+    """An answer for each image, page or leaf in these files and folders, as it is ready."""
+    loaded = model if isinstance(model, TextureModel) else load_model(model)
+    return classify_paths(loaded, paths, progress)
+
+
+def pretrain(
+    images: Images,
+    output: Path | str,
+    *,
+    steps: int = RECIPES["autoencoder"].steps,
+    noise: float = 0.0,
+    skips: bool = True,
+    seed: int = 0,
+    resume: Autoencoder | Path | str | None = None,
+    on_checkpoint: Callable[[Autoencoder], None] = lambda autoencoder: None,
+    progress: Progress = SILENT,
+) -> Autoencoder:
+    """Train an autoencoder, labels or none. It is saved as it goes, so stopping loses little.
+
+    With `resume`, that autoencoder trains for `steps` more, with the settings that it has.
+    """
+    checked = make_recipe("autoencoder", {"steps": steps, "noise": noise, "seed": seed})
+    if not checked.steps:
+        raise UserError("Cannot pretrain for 0 steps. Ask for one or more.")
+    latest = _loaded(resume) or untrained_autoencoder(skips, checked.noise, checked.seed)
+    for latest in checkpoints(latest, _opened(images).samples, checked.steps, progress):  # noqa: B020
+        latest.save(output)
+        on_checkpoint(latest)
+    return latest
+
+
+def likeness(images: Images, *, progress: Progress = SILENT) -> Likeness:
+    """How alike every two images are: what suggestions and suspects are computed from."""
+    samples = _opened(images).samples
+    require_comparable(samples)
+    vectors = describe_all(samples, make_recipe(), None, _extractor(), progress.part(0, 0.95))
+    return measure_likeness(samples, vectors, progress.part(0.95, 1))
+
+
+def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:
+    """Doubtful labels and repeated images, the most doubtful first."""
+    collection = _opened(images)
+    labels = [sample.label for sample in collection.samples]
+    return find_suspects(likeness(collection, progress=progress), labels)
+
+
+def embed(
+    images: Images,
+    source: TextureModel | Autoencoder | None = None,
+    *,
+    transformed: bool = False,
+    progress: Progress = SILENT,
+) -> np.ndarray:
+    """A short vector for each image, as a model, an autoencoder or the default recipe sees it.
+
+    `transformed` takes a model's vectors after NFT, or whatever transform it has.
+    """
+    samples = _opened(images).samples
+    if isinstance(source, TextureModel):
+        return describe_with(
+            source, samples, transformed, EMBEDDING_SIZE, _extractor(), progress
+        ).numpy()
+    recipe = RECIPES["autoencoder" if source else "default"]
+    return sketch(
+        describe_all(samples, recipe, source, _extractor(), progress), EMBEDDING_SIZE
+    ).numpy()
+
+
+def _opened(images: Images) -> Collection:
+    return images if isinstance(images, Collection) else open_collection(images)
+
+
+def _loaded(autoencoder: Autoencoder | Path | str | None) -> Autoencoder | None:
+    return load_autoencoder(autoencoder) if isinstance(autoencoder, Path | str) else autoencoder
+
+
+def _extractor() -> Extractor:
+    return Extractor(FeatureCache())

@@ -1,0 +1,1 @@
+"""From local descriptors to vectors, and from vectors to scores. Arrays only."""

@@ -1,0 +1,31 @@
+"""Dividing training rows without parting a specimen."""
+
+import torch
+from torch import Tensor
+
+from texture_app.encoding.arrays import seeded
+
+
+def members_of(groups: Tensor) -> list[Tensor]:
+    """The rows of each group."""
+    _, counts = groups.unique(return_counts=True)
+    return list(groups.argsort(stable=True).split(counts.tolist()))
+
+
+def inner_holdout(labels: Tensor, groups: Tensor, share: float, seed: int) -> Tensor:
+    """A mask of about `share` of each class's groups, which leaves every class some rows."""
+    held = torch.zeros(len(labels), dtype=torch.bool)
+    generator = seeded(seed)
+    for label in labels.unique():
+        own = groups[labels == label].unique()
+        own = own[torch.randperm(len(own), generator=generator)]
+        wider = held | torch.isin(groups, own[: max(1, round(share * len(own)))])
+        if len(labels[~wider].unique()) == len(labels.unique()):
+            held = wider
+    return held
+
+
+def has_classmates(labels: Tensor, groups: Tensor) -> Tensor:
+    """A mask of the rows whose class also occurs in another group."""
+    classes_by_group = torch.stack([labels, groups]).unique(dim=1)[0]
+    return classes_by_group.bincount()[labels] > 1

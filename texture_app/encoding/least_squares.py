@@ -1,0 +1,109 @@
+"""The one-vs-rest least-squares SVM, with leave-one-specimen-out scores in closed form."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from texture_app.encoding.arrays import inner_products
+from texture_app.encoding.holdout import members_of
+from texture_app.encoding.stage import Stage
+from texture_app.progress import SILENT, Progress
+
+BLOCK_ROWS = 4096  # no larger Gram matrix is ever formed
+SWEEPS = 6
+
+
+@dataclass(frozen=True)
+class Linear(Stage):
+    weights: Tensor  # (outputs, dimensions)
+    bias: Tensor  # (outputs,)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return functional.linear(x.float(), self.weights, self.bias)
+
+
+def gram_matrix(x: Tensor, rows: Tensor, progress: Progress = SILENT) -> Tensor:
+    """The inner products of `x[rows]`. Only the upper tiles are computed."""
+    gram = torch.empty(len(rows), len(rows))
+    tiles = [slice(start, start + 512) for start in range(0, len(rows), 512)]
+    pairs = [(a, b) for index, a in enumerate(tiles) for b in tiles[index:]]
+    for a, b in progress.each(pairs, "Comparing the images"):
+        left = x[rows[a]]
+        gram[a, b] = inner_products(left, left if a == b else x[rows[b]])
+        if a != b:
+            gram[b, a] = gram[a, b].T
+    return gram
+
+
+def combine_rows(coefficients: Tensor, x: Tensor, rows: Tensor) -> Tensor:
+    """`coefficients.T @ x[rows]` in float32, in bounded memory."""
+    total = torch.zeros(coefficients.shape[1], x.shape[1])
+    for part, some in zip(coefficients.split(64), rows.split(64), strict=True):
+        total.addmm_(part.T, x[some].float())
+    return total
+
+
+def ridge_inverse(gram: Tensor, ridge: float) -> Tensor:
+    """(K + 1 + ridge·I)⁻¹ for a Gram matrix K of mean diagonal one; the 1 is the bias."""
+    system = gram + 1
+    system.diagonal().add_(ridge)
+    return torch.cholesky_inverse(torch.linalg.cholesky(system))
+
+
+def held_out_scores(inverse: Tensor, targets: Tensor, groups: Tensor) -> Tensor:
+    """Each row's scores from the model that was fitted without the row's group."""
+    duals = inverse @ targets
+    scores = targets.clone()
+    for rows in members_of(groups):
+        scores[rows] -= torch.linalg.solve(inverse[rows[:, None], rows], duals[rows])
+    return scores
+
+
+def fit_least_squares(
+    x: Tensor,
+    labels: Tensor,
+    groups: Tensor,
+    ridge: float,
+    progress: Progress = SILENT,
+    block_rows: int = BLOCK_ROWS,
+) -> tuple[Linear, Tensor]:
+    """The classifier for (n, d) vectors, and their held-out scores (n, classes).
+
+    Rows beyond one block are solved by block Gauss–Seidel on the dual, so memory grows only
+    linearly. Their held-out scores then come from their own block.
+    """
+    targets = functional.one_hot(labels).float()
+    energy = sum(float(rows.float().square().sum()) for rows in x.split(64)) / len(x) or 1.0
+    blocks = deal_blocks(labels, groups, block_rows)
+    inverses, held_out = [], torch.empty_like(targets)
+    for index, rows in enumerate(blocks):
+        gram = gram_matrix(x, rows, progress.part(0, 0.8).share(index, len(blocks))) / energy
+        inverses.append(ridge_inverse(gram, ridge))
+        held_out[rows] = held_out_scores(inverses[-1], targets[rows], groups[rows])
+
+    model = Linear(torch.zeros(targets.shape[1], x.shape[1]), torch.zeros(targets.shape[1]))
+    duals = torch.zeros_like(targets)
+    visits = list(zip(blocks, inverses, strict=True)) * (SWEEPS if len(blocks) > 1 else 1)
+    for visit, (rows, inverse) in enumerate(progress.part(0.8, 1).each(visits, "Fitting the SVM")):
+        fitted = torch.cat([model(x[some]) for some in rows.split(64)]) if visit else 0
+        step = inverse @ (targets[rows] - fitted - ridge * duals[rows])
+        duals[rows] += step
+        model.weights.add_(combine_rows(step, x, rows) / energy)
+        model.bias.add_(step.sum(0))
+    return model, held_out
+
+
+def deal_blocks(labels: Tensor, groups: Tensor, block_rows: int) -> list[Tensor]:
+    """Blocks of rows that each hold a like share of every class, and whole groups if they fit."""
+    count = math.ceil(len(labels) / block_rows)
+    if count == 1:
+        return [torch.arange(len(labels))]
+    # A few groups of a class travel together, so that a rare class has classmates in its block.
+    hands: list[Tensor] = []
+    members = sorted(members_of(groups), key=lambda rows: int(labels[rows[0]]))
+    for start in range(0, len(members), 4):
+        hands += torch.cat(members[start : start + 4]).split(block_rows // 2)
+    return [torch.cat(hands[index::count]) for index in range(count)]

@@ -1,0 +1,72 @@
+"""What the NFT paper compares NFT with: PCA, LDA, one autoencoder, and one direct network."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from texture_app.encoding.arrays import unit
+from texture_app.encoding.least_squares import Linear, combine_rows, gram_matrix
+from texture_app.encoding.networks import Lesson, Networks, train_networks
+from texture_app.encoding.stage import Stage
+from texture_app.progress import SILENT, Progress
+
+MOST_AXES = 2048
+
+
+@dataclass(frozen=True)
+class DirectNetwork(Stage):
+    network: Networks
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return self.network(x.float()[None])[0]
+
+
+@dataclass(frozen=True)
+class VectorAutoencoder(Stage):
+    axes: Linear
+    encoder: DirectNetwork
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return unit(self.encoder(self.axes(x)).tanh())
+
+
+def fit_principal_axes(x: Tensor, progress: Progress = SILENT) -> Linear:
+    """Every principal axis of (n, d) vectors, found through their Gram matrix as d ≫ n."""
+    rows = torch.linspace(0, len(x) - 1, min(len(x), MOST_AXES)).long()
+    gram = gram_matrix(x, rows, progress).double()
+    centring = torch.eye(len(rows)).double() - 1 / len(rows)
+    values, vectors = torch.linalg.eigh(centring @ gram @ centring)
+    kept = values >= 1e-5 * values[-1]
+    coefficients = centring @ vectors[:, kept] / values[kept].clamp_min(1e-12).sqrt()
+    axes = combine_rows(coefficients.flip(1).float(), x, rows)
+    return Linear(axes, -axes @ x[rows].float().mean(0))
+
+
+def fit_lda(x: Tensor, labels: Tensor, progress: Progress = SILENT) -> Linear:
+    """Fisher's classes - 1 discriminants. The scatter within classes is singular, so is shrunk."""
+    principal = fit_principal_axes(x, progress)
+    z = principal(x).double()
+    means = torch.stack([z[labels == label].mean(0) for label in labels.unique()])
+    within = (z - means[labels]).T @ (z - means[labels]) / len(z)
+    within.diagonal().add_(0.1 * z.var(0).mean() + 1e-12)
+    whiten = torch.linalg.inv(torch.linalg.cholesky(within))
+    _, _, directions = torch.linalg.svd((means - means.mean(0)) @ whiten.T, full_matrices=False)
+    discriminants = (directions[: len(means) - 1] @ whiten).float()
+    return Linear(discriminants @ principal.weights, discriminants @ principal.bias)
+
+
+def fit_direct_network(
+    x: Tensor, lesson: Lesson, seed: int, progress: Progress = SILENT
+) -> DirectNetwork:
+    progress("Training the network")
+    return DirectNetwork(train_networks(x.float()[None], lesson, [seed], progress.check))
+
+
+def fit_vector_autoencoder(
+    x: Tensor, lesson: Lesson, seed: int, progress: Progress = SILENT
+) -> VectorAutoencoder:
+    """It learns on the principal coordinates, which lose nothing of the training vectors."""
+    axes = fit_principal_axes(x, progress.part(0, 0.2))
+    trained = fit_direct_network(axes(x), lesson, seed, progress.part(0.2, 1))
+    return VectorAutoencoder(axes, DirectNetwork(trained.network.first_layers(1)))

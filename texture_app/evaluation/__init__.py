@@ -1,0 +1,1 @@
+"""Held-out answers, and everything that is measured from them."""

@@ -1,0 +1,135 @@
+"""Training and testing recipes on a collection's splits."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from texture_app.data.readiness import require_trainable
+from texture_app.data.samples import Collection, Sample, Split
+from texture_app.data.splits import PROTOCOLS, group_ids, make_splits, read_split_file
+from texture_app.evaluation.results import Evaluation
+from texture_app.features.autoencoder import Autoencoder
+from texture_app.features.extraction import Extractor
+from texture_app.model.answers import UNCALIBRATED
+from texture_app.model.planning import needs_of, plan
+from texture_app.model.texture_model import Scores, TextureModel
+from texture_app.model.training import Trainer
+from texture_app.progress import SILENT, Progress
+from texture_app.recipes import Recipe
+
+NEVER = -1e4  # the log-probability of a class that a split did not train on
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Labelled images and the splits to test them on."""
+
+    samples: tuple[Sample, ...]
+    splits: tuple[Split, ...]
+    protocol: str
+    how: str
+    synthetic: bool
+
+
+def make_trial(
+    collection: Collection,
+    protocol: str,
+    split_file: Path | str | None,
+    rounds: int | None,
+    seed: int,
+) -> Trial:
+    if split_file:
+        collection, splits = read_split_file(collection, Path(split_file), rounds)
+        title, how = (
+            f"Splits of {Path(split_file).name}",
+            "The file says which images train and test.",
+        )
+    else:
+        require_trainable(collection.samples)
+        splits = make_splits(collection, protocol, rounds, seed)
+        title, how = PROTOCOLS[protocol].title, PROTOCOLS[protocol].description
+    return Trial(collection.labelled, tuple(splits), title, how, collection.synthetic)
+
+
+def run_trial(
+    trial: Trial,
+    recipes: Sequence[Recipe],
+    extractor: Extractor,
+    autoencoder: Autoencoder | None = None,
+    progress: Progress = SILENT,
+) -> list[Evaluation]:
+    """Work that recipes share is done once, and counts in the time of the first that needs it."""
+    classes = tuple(sorted({str(sample.label) for sample in trial.samples}))
+    scores: list[list[Scores]] = [[] for _ in recipes]
+    seconds = [0.0] * len(recipes)
+    notes = [dict.fromkeys(_caveats(trial, recipe, autoencoder)) for recipe in recipes]
+    for recipe in recipes:
+        if recipe.backbone and (recipe.layers or recipe.covariance_depths or recipe.global_vector):
+            extractor.expect(needs_of(*plan(recipe, trial.samples, None, progress.part(0, 0))))
+
+    # The first round also runs the networks; later ones find the descriptors in the cache.
+    ends = np.cumsum([0, 7, *[1] * (len(trial.splits) - 1)]) / (6 + len(trial.splits))
+    for number, split in enumerate(trial.splits):
+        title = f"Round {number + 1} of {len(trial.splits)}"
+        this_round = progress.part(float(ends[number]), float(ends[number + 1]), title)
+        trainer = Trainer([trial.samples[at] for at in split.train], extractor)
+        test = [trial.samples[at] for at in split.test]
+        fitting = 1.5 * len(split.train) / (1.5 * len(split.train) + len(test))
+        for index, recipe in enumerate(recipes):
+            step = this_round.share(index, len(recipes), recipe.title if recipes[1:] else "")
+            started = time.perf_counter()
+            given = autoencoder if recipe.autoencoder != "none" or len(recipes) == 1 else None
+            model = trainer.fit(recipe, given, step.part(0, fitting))
+            found = model.score(test, extractor, step.part(fitting, 1))
+            scores[index].append(_over_all_classes(found, model, classes))
+            seconds[index] += time.perf_counter() - started
+            if not model.calibrated:
+                notes[index][UNCALIBRATED] = None
+
+    return [
+        Evaluation(
+            recipe,
+            trial.protocol,
+            trial.how,
+            trial.samples,
+            classes,
+            np.concatenate([split.test for split in trial.splits]),
+            np.repeat(np.arange(len(trial.splits)), [len(split.test) for split in trial.splits]),
+            np.concatenate([found.log_probabilities for found in scores[index]]),
+            np.concatenate([found.strangeness for found in scores[index]]),
+            seconds[index],
+            tuple(notes[index]),
+            trial.synthetic,
+        )
+        for index, recipe in enumerate(recipes)
+    ]
+
+
+def _over_all_classes(scores: Scores, model: TextureModel, classes: Sequence[str]) -> Scores:
+    logs = np.full((len(scores.strangeness), len(classes)), NEVER, np.float32)
+    logs[:, [classes.index(label) for label in model.classes]] = scores.log_probabilities
+    return Scores(logs, scores.strangeness)
+
+
+def _caveats(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> list[str]:
+    notes = ["These images are synthetic."] * trial.synthetic
+    tested = [trial.samples[at] for at in {at for split in trial.splits for at in split.test}]
+    groups = group_ids(trial.samples)
+    if any(set(groups[list(s.train)]) & set(groups[list(s.test)]) for s in trial.splits):
+        notes.append(
+            "Some specimens have images on both sides of a split, so expect a lower accuracy on "
+            "new specimens."
+        )
+    if untested := {s.label for s in trial.samples} - {s.label for s in tested}:
+        notes.append(f"Learnt but never tested: {', '.join(sorted(map(str, untested)))}.")
+    if autoencoder and recipe.autoencoder != "none":
+        seen = len({sample.image_id for sample in tested} & set(autoencoder.seen))
+        if seen:
+            notes.append(
+                f"The autoencoder was pretrained on {seen:,} of the test images, without their "
+                "labels, so this accuracy may be too high. Give none to pretrain within each split."
+            )
+    return notes

@@ -1,0 +1,1 @@
+"""From images to local descriptors: backbones, the autoencoder and the cache."""

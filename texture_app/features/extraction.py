@@ -1,0 +1,119 @@
+"""Streaming images through their sources, a batch at a time, by way of the cache."""
+
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from itertools import groupby
+from typing import TypeVar
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from texture_app.data.images import read_samples
+from texture_app.encoding.parallel import parallel_map
+from texture_app.features.cache import FeatureCache, Layers
+from texture_app.features.hardware import device, precision
+from texture_app.features.sources import Source, descriptors_of
+from texture_app.features.variation import View
+from texture_app.progress import Progress
+
+R = TypeVar("R")
+Tap = tuple[str, int]  # a source's identity, and one of its layers
+Descriptors = dict[Tap, Tensor]  # each (images, positions, channels)
+Needs = Mapping[Source, Sequence[int]]
+
+LARGE_PAGE = 30_000_000  # pixels; such pages are decoded one at a time, to bound memory
+_large_page = threading.Lock()
+
+
+class Extractor:
+    """Without a cache it leaves nothing on disk, as suits images that are only classified."""
+
+    def __init__(self, cache: FeatureCache | None = None) -> None:
+        self.cache = cache
+        self.expected: dict[str, set[int]] = defaultdict(set)
+        on_cpu = device().type == "cpu"
+        self.batch_size, self.pass_size = (8, 2) if on_cpu else (32, 32)
+
+    def expect(self, needs: Needs) -> None:
+        """Have each forward pass keep these layers too, so that no later one is needed."""
+        for source, layers in needs.items():
+            self.expected[source.identity].update(layers)
+
+    def map(
+        self,
+        function: Callable[[Descriptors], R],
+        views: Sequence[View],
+        needs: Needs,
+        progress: Progress,
+        stage: str,
+    ) -> Iterator[R]:
+        """`function` of each batch of the views, in order."""
+        self.expect(needs)
+        by_size = any(source.scales for source in needs)
+        batches = _batches(views, self.batch_size, by_size)
+        return parallel_map(
+            lambda batch: function(self._descriptors(batch, needs, progress)),
+            batches,
+            progress,
+            stage,
+        )
+
+    def _descriptors(self, views: Sequence[View], needs: Needs, progress: Progress) -> Descriptors:
+        known = {source: [self._cached(source, view) for view in views] for source in needs}
+        lacking = [
+            at
+            for at in range(len(views))
+            if any(set(layers) - set(known[source][at]) for source, layers in needs.items())
+        ]
+        large = any(math.prod(views[at].sample.size) > LARGE_PAGE for at in lacking)
+        step = 1 if large and not views[0].sample.box else self.pass_size
+        with _large_page if large else nullcontext():
+            images = read_samples(views[at].sample for at in lacking)
+            for start in range(0, len(lacking), step):
+                chunk = lacking[start : start + step]
+                pictures = [views[at].render(next(images)) for at in chunk]
+                for source, layers in needs.items():
+                    progress.check()
+                    if any(set(layers) - set(known[source][at]) for at in chunk):
+                        for at, found in zip(chunk, self._compute(source, pictures), strict=True):
+                            known[source][at] = known[source][at] | found
+                            if self.cache:
+                                self.cache.put(_shelf(source), views[at].key, known[source][at])
+                del pictures
+        return {
+            (source.identity, layer): torch.stack([image[layer] for image in known[source]])
+            for source, layers in needs.items()
+            for layer in layers
+        }
+
+    def _cached(self, source: Source, view: View) -> Layers:
+        return self.cache.get(_shelf(source), view.key) if self.cache else {}
+
+    def _compute(self, source: Source, images: Sequence[Image.Image]) -> list[Layers]:
+        maps = source.maps(images, sorted(self.expected[source.identity]))
+        flat = {layer: descriptors_of(grids) for layer, grids in maps.items()}
+        return [{layer: flat[layer][at].clone() for layer in flat} for at in range(len(images))]
+
+
+def _shelf(source: Source) -> str:
+    return f"{source.identity}-{str(precision(device())).removeprefix('torch.')}"
+
+
+def _batches(views: Sequence[View], size: int, by_size: bool) -> list[list[View]]:
+    """Runs of views. A page's windows stay together, so that it is decoded once."""
+    batches: list[list[View]] = []
+    previous = None
+    for (_, shape), page in groupby(views, lambda v: (v.sample.image_id, by_size and _shape(v))):
+        if not batches or len(batches[-1]) >= size or shape != previous:
+            batches.append([])
+        batches[-1] += page
+        previous = shape
+    return batches
+
+
+def _shape(view: View) -> object:
+    return view.key if view.copy else view.sample.extent  # a copy may be turned on its side

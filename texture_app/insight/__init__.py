@@ -1,0 +1,1 @@
+"""What helps a person to understand a model and to label a collection."""

@@ -1,0 +1,37 @@
+"""How alike every two images of a collection are, whatever their labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from texture_app.data.samples import Sample
+from texture_app.encoding.arrays import sketch
+from texture_app.encoding.least_squares import gram_matrix
+from texture_app.errors import UserError
+from texture_app.progress import Progress
+
+EXACT_IMAGES, SKETCH_SIZE = 3000, 8192  # larger collections are compared by their sketches
+MOST_IMAGES = 30_000  # a kernel of 3.6 GB
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    samples: tuple[Sample, ...]
+    kernel: Tensor  # (images, images), of mean diagonal one
+
+
+def require_comparable(samples: Sequence[Sample]) -> None:
+    if len(samples) > MOST_IMAGES:
+        raise UserError(
+            f"Suggestions and suspects compare every two images, up to {MOST_IMAGES:,} of them, "
+            f"and here are {len(samples):,}. Work on a part of the folder at a time."
+        )
+
+
+def measure_likeness(samples: Sequence[Sample], vectors: Tensor, progress: Progress) -> Likeness:
+    if len(vectors) > EXACT_IMAGES:
+        vectors = torch.cat([sketch(rows, SKETCH_SIZE).half() for rows in vectors.split(64)])
+    kernel = gram_matrix(vectors, torch.arange(len(vectors)), progress)
+    return Likeness(tuple(samples), kernel.div_(kernel.diagonal().mean().clamp_min(1e-12)))

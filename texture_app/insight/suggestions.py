@@ -1,0 +1,136 @@
+"""Names to suggest for unlabelled specimens, and which to ask about first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from texture_app.data.samples import Collection
+from texture_app.encoding.holdout import has_classmates
+from texture_app.encoding.least_squares import held_out_scores, ridge_inverse
+from texture_app.insight.likeness import Likeness
+from texture_app.model.calibration import UNCALIBRATED_SHARPNESS, fit_sharpness
+from texture_app.model.familiarity import spread_over_classes
+
+RIDGE = 0.02
+MOST_TEACHERS = 2000  # labelled images that the suggestions are fitted on
+PLANNED = 24  # the head of the queue, where each choice allows for those before it
+NEIGHBOURS = 10
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    specimen: str
+    names: tuple[tuple[str, float], ...]  # up to three with their confidence, the best first
+    unfamiliar: bool  # it looks like no species that has a label
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    queue: tuple[Suggestion, ...]  # every unlabelled specimen, the most instructive first
+    calibrated: bool
+
+
+class Adviser:
+    """Built once for a collection's images; asked again whenever their labels change."""
+
+    def __init__(self, likeness: Likeness) -> None:
+        self.likeness = likeness
+        self.members = Collection(likeness.samples[0].path, likeness.samples).specimens
+        self.names = list(self.members)
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+        self.groups = torch.tensor([self.numbers[s.specimen] for s in likeness.samples])
+        self.to_images = self._by_specimen(likeness.kernel)  # (specimens, images)
+        self.kernel = self._by_specimen(self.to_images.T)  # (specimens, specimens)
+        lengths = self.kernel.diagonal().clamp_min(1e-12).sqrt()
+        self.cosines = self.kernel / lengths / lengths[:, None]
+
+    def suggest(self, labels: Sequence[str | None]) -> Suggestions:
+        """`labels` are the images' present ones, in the order of `likeness.samples`."""
+        classes = sorted({label for label in labels if label is not None})
+        numbers = {label: number for number, label in enumerate(classes)}
+        y = torch.tensor([-1 if label is None else numbers[label] for label in labels])
+        waiting = self.groups[y < 0].unique()
+        named = self.groups[y >= 0].unique()
+        probabilities = torch.zeros(len(self.names), 0)
+        doubt, unfamiliar, sharpness = torch.ones(len(self.names)), None, None
+        if classes:
+            scores, sharpness, floor = self._fit(y)
+            probabilities = (scores * (sharpness or UNCALIBRATED_SHARPNESS)).softmax(1)
+            top = functional.pad(scores, (0, 1)).topk(2).values
+            doubt = (1 - top[:, 0] + top[:, 1]).clamp_min(0.05)
+            nearest = self.cosines[:, named].amax(1)
+            unfamiliar = (top[:, 0] < floor) | (nearest < self._usual_likeness() / 2)
+        confidence, best = probabilities.topk(min(3, len(classes)))
+        choices = [
+            tuple((classes[c], p) for c, p in zip(row, chances, strict=True))
+            for row, chances in zip(best.tolist(), confidence.tolist(), strict=True)
+        ]
+        strange = [False] * len(self.names) if unfamiliar is None else unfamiliar.tolist()
+        order = self._order(waiting, named, doubt)
+        queue = tuple(Suggestion(self.names[at], choices[at], strange[at]) for at in order)
+        return Suggestions(queue, sharpness is not None)
+
+    def look_alikes(self, specimen: str, among: Sequence[str], most: int) -> list[str]:
+        """Those of `among` that are likest the specimen, the likest first."""
+        others = [self.numbers[name] for name in among if name != specimen]
+        order = self.cosines[self.numbers[specimen], others].argsort(descending=True)
+        return [self.names[others[at]] for at in order[:most].tolist()]
+
+    def groups_of(self, specimens: Sequence[str], size: int = 8) -> list[list[str]]:
+        """Tight groups of look-alikes around the first specimens, to be named together."""
+        left, groups = list(specimens), []
+        limit = 0.8 * self._usual_likeness()
+        while left and len(groups) < PLANNED:
+            first = self.numbers[left[0]]
+            alike = self.look_alikes(left[0], left, size - 1)
+            groups.append(
+                [left[0], *(s for s in alike if self.cosines[first, self.numbers[s]] > limit)]
+            )
+            left = [name for name in left if name not in groups[-1]]
+        return [group for group in groups if len(group) > 1]
+
+    def _usual_likeness(self) -> float:
+        """The cosine between a typical specimen and its nearest neighbour."""
+        some = self.cosines[:: 1 + len(self.names) // 500]
+        return float(some.topk(min(2, len(self.names))).values[:, -1].median())
+
+    def _fit(self, y: Tensor) -> tuple[Tensor, float | None, float]:
+        """Each specimen's scores, the calibration, and the least top score of a known species."""
+        rows = (y >= 0).nonzero()[:, 0]
+        rows = rows[spread_over_classes(y[rows], self.groups[rows], MOST_TEACHERS)]
+        labels, groups = y[rows], self.groups[rows]
+        targets = functional.one_hot(labels).float()
+        inverse = ridge_inverse(self.likeness.kernel[rows[:, None], rows], RIDGE)
+        scores = (self.to_images[:, rows] + 1) @ (inverse @ targets)
+        known = has_classmates(labels, groups)
+        if targets.shape[1] < 2 or not known.any():
+            return scores, None, 0.0
+        held_out = held_out_scores(inverse, targets, groups)[known]
+        sharpness = fit_sharpness(held_out, labels[known], len(groups[known].unique()))
+        return scores, sharpness, float(held_out.amax(1).quantile(0.05))
+
+    def _order(self, waiting: Tensor, named: Tensor, doubt: Tensor) -> list[int]:
+        """Greedily, the specimen that would cover the most doubt about itself and its like."""
+        covered = (
+            self.cosines[waiting[:, None], named].amax(1)
+            if len(named)
+            else torch.zeros(len(waiting))
+        )
+        near, who = self.cosines[waiting[:, None], waiting].topk(min(NEIGHBOURS, len(waiting)))
+        doubt = doubt[waiting]
+        chosen: list[int] = []
+        worth = doubt
+        for _ in range(min(PLANNED, len(waiting))):
+            worth = ((near - covered[who]).clamp_min(0) * doubt[who]).sum(1) * doubt
+            worth[chosen] = -1
+            chosen.append(int(worth.argmax()))
+            covered = covered.maximum(self.cosines[waiting[chosen[-1]], waiting])
+        rest = [at for at in worth.argsort(descending=True).tolist() if at not in chosen]
+        return waiting[chosen + rest].tolist()
+
+    def _by_specimen(self, rows: Tensor) -> Tensor:
+        total = torch.zeros(len(self.names), rows.shape[1]).index_add_(0, self.groups, rows)
+        return total.div_(self.groups.bincount()[:, None])

@@ -1,0 +1,107 @@
+"""Labels that the rest of a collection contradicts, and images that occur twice."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from texture_app.data.samples import Sample
+from texture_app.data.splits import group_ids
+from texture_app.encoding.holdout import has_classmates
+from texture_app.encoding.least_squares import (
+    BLOCK_ROWS,
+    deal_blocks,
+    held_out_scores,
+    ridge_inverse,
+)
+from texture_app.insight.likeness import Likeness
+
+RIDGE = 0.3  # higher than a model's, so that other wrong labels sway the scores less
+TWIN_DISTANCE = 0.35  # of the usual squared distance between an image and its nearest stranger
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A specimen's images that share a doubtful label, or an image that has a twin."""
+
+    samples: tuple[Sample, ...]
+    suggested: str | None
+    doubt: float
+    reason: str
+    twin: Sample | None = None
+
+    def row(self) -> dict[str, Any]:
+        first = self.samples[0]
+        return {
+            "file": first.name,
+            "label": first.label,
+            "suggested": self.suggested,
+            "specimen": first.specimen,
+            "files": list(dict.fromkeys(sample.name for sample in self.samples)),
+            "doubt": round(self.doubt, 3),
+            "reason": self.reason,
+        }
+
+
+def find_suspects(likeness: Likeness, labels: Sequence[str | None]) -> list[Suspect]:
+    """Twins under different names, then contradicted labels, then other twins."""
+    samples = [replace(s, label=label) for s, label in zip(likeness.samples, labels, strict=True)]
+    suspects = [*_contradicted(samples, likeness.kernel), *_twins(samples, likeness.kernel)]
+    return sorted(suspects, key=lambda suspect: -suspect.doubt)
+
+
+def _contradicted(samples: Sequence[Sample], kernel: Tensor) -> Iterator[Suspect]:
+    rows = [at for at, sample in enumerate(samples) if sample.label is not None]
+    labelled = [samples[at] for at in rows]
+    classes = sorted({str(sample.label) for sample in labelled})
+    if len(classes) < 2:
+        return
+    y = torch.tensor([classes.index(str(sample.label)) for sample in labelled])
+    groups, targets = torch.from_numpy(group_ids(labelled)), functional.one_hot(y).float()
+    scores = torch.empty_like(targets)
+    for block in deal_blocks(y, groups, BLOCK_ROWS):
+        own = torch.tensor(rows)[block]
+        inverse = ridge_inverse(kernel[own[:, None], own], RIDGE)
+        scores[block] = held_out_scores(inverse, targets[block], groups[block])
+
+    has_support = has_classmates(y, groups)
+    members = defaultdict(list)
+    for at, sample in enumerate(labelled):
+        members[sample.specimen, int(y[at])].append(at)
+    for (_, label), own_rows in members.items():
+        mean = scores[own_rows].mean(0)
+        best = int(mean.argmax())
+        # The only specimen of a species is always named as another; only a close match counts.
+        if best != label and (has_support[own_rows[0]] or mean[best] > 0.75):
+            reason = f"Labelled {classes[label]}, but it looks more like {classes[best]}."
+            doubt = float((mean[best] - mean[label]).clamp_max(1.99))
+            yield Suspect(tuple(labelled[at] for at in own_rows), classes[best], doubt, reason)
+
+
+def _twins(samples: Sequence[Sample], kernel: Tensor) -> Iterator[Suspect]:
+    numbers: dict[str, int] = {}
+    specimens = torch.tensor([numbers.setdefault(s.specimen, len(numbers)) for s in samples])
+    lengths = kernel.diagonal()
+    nearest = []
+    for rows in torch.arange(len(samples)).split(512):
+        distances = (lengths[rows, None] + lengths - 2 * kernel[rows]) / (
+            lengths[rows, None] + lengths
+        )
+        nearest.append(distances.masked_fill_(specimens[rows, None] == specimens, torch.inf).min(1))
+    distance, partner = (torch.cat(column) for column in zip(*nearest, strict=True))
+    limit = max(TWIN_DISTANCE * float(distance.quantile(0.75).nan_to_num(0, 0)), 1e-3)
+
+    first: dict[str, int] = {}
+    pairs = {(first.setdefault(sample.key, at), at) for at, sample in enumerate(samples)}
+    for at in (distance < limit).nonzero()[:, 0].tolist():
+        if samples[at].key != samples[other := int(partner[at])].key:
+            pairs.add((min(at, other), max(at, other)))
+    for twin, sample in ((samples[a], samples[b]) for a, b in sorted(pairs) if a != b):
+        how = "Identical" if twin.key == sample.key else "Nearly identical"
+        clash = None not in (twin.label, sample.label) and twin.label != sample.label
+        reason = f"{how} to {twin.name}" + (f", which is labelled {twin.label}." if clash else ".")
+        yield Suspect((sample,), twin.label, 2.0 if clash else 0.0, reason, twin)

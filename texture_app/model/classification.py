@@ -1,0 +1,161 @@
+"""Naming files and folders of any size, a bounded chunk at a time."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from texture_app.data.folders import clean_path, find_images, image_root
+from texture_app.data.framing import Framed, frame
+from texture_app.data.images import UnreadableImage, file_digest, probe
+from texture_app.data.layouts import read_layout
+from texture_app.data.naming import relative_name
+from texture_app.data.samples import Box, Sample
+from texture_app.errors import UserError
+from texture_app.model.answers import Answer, answers_for, with_specimen_verdict
+from texture_app.model.texture_model import TextureModel
+from texture_app.progress import SILENT, Progress
+from texture_app.storage import atomic_write, cache_folder
+
+CHUNK_FILES, CHUNK_BYTES = 256, 64_000_000
+_CHUNK_FORMAT = TypeAdapter(list[list[Answer]])
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    shown: str
+    specimen: str
+
+
+def classify_paths(
+    model: TextureModel, paths: Sequence[Path | str], progress: Progress = SILENT
+) -> Iterator[Answer]:
+    """Finished chunks are kept until the last is done, so an interrupted run picks up again."""
+    files, failures = _list_files(paths)
+    yield from failures
+    model.prepare(progress.part(0, 0))
+    chunks = list(_chunks(files))
+    journals, done = [], 0
+    waiting: list[Answer] = []
+    for chunk in chunks:
+        part = progress.part(done / len(files), (done + len(chunk)) / len(files))
+        if len(chunks) == 1:
+            judged = _judge(model, chunk, part)
+        else:
+            journals.append(_journal(model, chunk))
+            judged = _recall(journals[-1]) or _keep(journals[-1], _judge(model, chunk, part))
+        for file, answers in zip(chunk, judged, strict=True):
+            waiting += answers
+            done += 1
+            if done == len(files) or files[done].specimen != file.specimen:
+                yield from with_specimen_verdict(waiting, file.specimen)
+                waiting = []
+    for journal in journals:
+        journal.unlink(missing_ok=True)
+
+
+def classify_page(model: TextureModel, page: Sample, region: Box | None = None) -> list[Answer]:
+    """One page again, or only the region of it that a person chose."""
+    (answers,) = _answer(model, [(page, _framed(model, page, region))], SILENT)
+    return with_specimen_verdict(answers, page.specimen)
+
+
+def _list_files(paths: Sequence[Path | str]) -> tuple[list[_File], list[Answer]]:
+    """Each specimen's files come together."""
+    failures: list[Answer] = []
+    by_specimen: dict[str, list[_File]] = defaultdict(list)
+    for given in map(clean_path, paths):
+        root = image_root(given)
+        found = list(find_images(root, lambda path, why: failures.append(Answer(str(path), why))))
+        names = [relative_name(path, root if root.is_dir() else root.parent) for path in found]
+        for path, name, place in zip(found, names, read_layout(names, None), strict=True):
+            folder = given if root.is_dir() else given.parent
+            specimen = place.specimen or name
+            # Two folders may each hold a leaf 1.
+            specimen = str(folder / specimen) if len(paths) > 1 and root.is_dir() else specimen
+            shown = str(given / path.relative_to(root)) if root.is_dir() else str(given)
+            key = specimen if place.specimen or root.is_dir() else shown
+            by_specimen[key].append(_File(path, shown, key))
+    if not by_specimen and not failures:
+        raise UserError(f"There are no images in {', '.join(map(str, paths))}. Choose others.")
+    return [file for files in by_specimen.values() for file in files], failures
+
+
+def _chunks(files: Sequence[_File]) -> Iterator[list[_File]]:
+    chunk: list[_File] = []
+    size = 0
+    for file in files:
+        if len(chunk) == CHUNK_FILES or size > CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(file)
+        with suppress(OSError):
+            size += file.path.stat().st_size
+    if chunk:
+        yield chunk
+
+
+def _judge(model: TextureModel, files: Sequence[_File], progress: Progress) -> list[list[Answer]]:
+    answers: list[list[Answer]] = [[] for _ in files]
+    pages, owners = [], []
+    for at, file in enumerate(progress.part(0, 0.1).each(files, "Opening the images")):
+        try:
+            framed = [(page, _framed(model, page)) for page in probe(file.path, file.shown)]
+        except UnreadableImage as error:
+            answers[at].append(Answer(file.shown, error.reason))
+            continue
+        pages += framed
+        owners += [at] * len(framed)
+    for at, found in zip(owners, _answer(model, pages, progress.part(0.1, 1)), strict=True):
+        answers[at] += found
+    return answers
+
+
+def _framed(model: TextureModel, page: Sample, region: Box | None = None) -> Framed:
+    return frame(page, model.card.framing, region=region)
+
+
+def _answer(
+    model: TextureModel, pages: Sequence[tuple[Sample, Framed]], progress: Progress
+) -> Iterator[list[Answer]]:
+    # A sheet with no leaf to cut is still shown to the model, and its answer is then unknown.
+    shown = [
+        framed if framed.leaves else replace(framed, leaves=[[page]]) for page, framed in pages
+    ]
+    scores = model.score([w for f in shown for leaf in f.leaves for w in leaf], progress=progress)
+    start = 0
+    for (page, framed), used in zip(pages, shown, strict=True):
+        answers = answers_for(model, page, used, scores, start)
+        start += sum(map(len, used.leaves))
+        yield answers if framed.leaves else [_refused(answer) for answer in answers]
+
+
+def _refused(answer: Answer) -> Answer:
+    even = dict.fromkeys(answer.probabilities, 1 / len(answer.probabilities))
+    return replace(answer, probabilities=even, strangeness=max(answer.strangeness, 1.0), votes=())
+
+
+def _journal(model: TextureModel, files: Sequence[_File]) -> Path:
+    digest = hashlib.sha256(model.card_json.encode())
+    for file in files:
+        with suppress(OSError):
+            digest.update(repr((file, file_digest(file.path))).encode())
+    return cache_folder() / "unfinished" / f"{digest.hexdigest()}.json"
+
+
+def _recall(journal: Path) -> list[list[Answer]] | None:
+    try:
+        return _CHUNK_FORMAT.validate_json(journal.read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+def _keep(journal: Path, answers: list[list[Answer]]) -> list[list[Answer]]:
+    with suppress(UserError, ValueError), atomic_write(journal, durable=False) as scratch:
+        scratch.write_bytes(_CHUNK_FORMAT.dump_json(answers))
+    return answers

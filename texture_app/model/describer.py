@@ -1,0 +1,148 @@
+"""From images to vectors: the stages that are fitted without labels."""
+
+import math
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from texture_app.encoding.arrays import seeded, signed_root
+from texture_app.encoding.parallel import parallel_map
+from texture_app.encoding.stage import Stage
+from texture_app.features.extraction import Descriptors, Extractor, Needs
+from texture_app.features.hardware import precision
+from texture_app.features.sources import Source
+from texture_app.features.variation import View
+from texture_app.model.parts import LayerSample, Part, Plan, Sampled
+from texture_app.model.planning import needs_of
+from texture_app.progress import Progress
+from texture_app.recipes import Recipe
+from texture_app.storage import cache_folder
+
+SAMPLED_IMAGES, SAMPLED_DESCRIPTORS = 400, 24_000
+VECTOR_BYTES_IN_MEMORY = 2_000_000_000
+READING = "Reading the images' texture"
+
+
+@dataclass(frozen=True, eq=False)
+class Describer(Stage):
+    sources: tuple[Source, ...]
+    parts: tuple[Part, ...]
+    second_root: bool  # equation 18, which makes a linear SVM a Bhattacharyya one
+    lengths: tuple[int, ...] = ()  # of the parts
+    centre: Tensor | None = None  # with `gain` it gives the parts equal variance
+    gain: Tensor | None = None
+
+    @property
+    def needs(self) -> Needs:
+        return needs_of(self.sources, self.parts)
+
+    def __call__(self, descriptors: Descriptors) -> Tensor:
+        """(images, dimensions) in float16, which halves the memory that training needs."""
+        return self.balance(torch.cat(self.encode(descriptors), dim=1))
+
+    def encode(self, descriptors: Descriptors) -> list[Tensor]:
+        dtype = precision(torch.device("cpu"))
+        descriptors = {tap: layer.to(dtype) for tap, layer in descriptors.items()}
+        vectors = [part(descriptors) for part in self.parts]
+        return [(signed_root(v) if self.second_root else v).half() for v in vectors]
+
+    def balance(self, vectors: Tensor) -> Tensor:
+        if self.centre is None or self.gain is None:
+            return vectors
+        return ((vectors - self.centre) * self.gain).half()
+
+
+def fit_describer(
+    recipe: Recipe,
+    sources: Sequence[Source],
+    plans: Sequence[Plan],
+    views: Sequence[View],
+    extractor: Extractor,
+    fitted: dict[Plan, Part],
+    progress: Progress,
+) -> tuple[Describer, Tensor]:
+    """The describer and the views' vectors. `fitted` holds, and gains, parts of these images."""
+    extractor.expect(needs_of(sources, plans))
+    originals = [view for view in views if not view.copy]
+    sampling = 0.85 * min(SAMPLED_IMAGES, len(originals)) / len(views)
+    if new := [plan for plan in plans if plan not in fitted]:
+        needs = needs_of(sources, new)
+        sampled = _sample(originals, needs, extractor, recipe.seed, progress.part(0, sampling))
+        fitting = progress.part(sampling, sampling + 0.05)
+        parts = parallel_map(
+            lambda p: p.fit(sampled, fitting), new, fitting, "Learning a vocabulary"
+        )
+        fitted.update(zip(new, parts, strict=True))
+        sampled.clear()
+
+    second_root = recipe.normalisation == "bhattacharyya"
+    describer = Describer(tuple(sources), tuple(fitted[plan] for plan in plans), second_root)
+    rest = progress.part(sampling + 0.05, 1)
+    batches = extractor.map(describer.encode, views, describer.needs, rest, READING)
+    vectors, lengths = _collect(batches, len(views))
+    describer = replace(describer, lengths=lengths)
+    if recipe.normalisation == "balanced":
+        describer = _balanced(describer, vectors)
+        for rows in vectors.split(16):
+            rows.copy_(describer.balance(rows))
+    return describer, vectors
+
+
+def _sample(
+    views: Sequence[View], needs: Needs, extractor: Extractor, seed: int, progress: Progress
+) -> Sampled:
+    """A bounded sample, chosen by content so that neither names nor order change it."""
+    chosen = sorted(views, key=lambda view: view.seed)[:SAMPLED_IMAGES]
+    each = math.ceil(SAMPLED_DESCRIPTORS / len(chosen))
+    chosen.sort(key=lambda view: view.key)
+    generator = seeded(seed)
+    rows: dict[tuple[str, int], list[tuple[Tensor, Tensor, int]]] = {}
+    for batch in extractor.map(lambda found: found, chosen, needs, progress, READING):
+        for tap, layer in batch.items():
+            images, positions, _ = layer.shape
+            picks = torch.rand(images, positions, generator=generator).topk(min(each, positions))[1]
+            picked = layer.flatten(0, 1)[
+                (picks + positions * torch.arange(images)[:, None]).ravel()
+            ]
+            means = layer.mean(1, dtype=torch.float32)
+            rows.setdefault(tap, []).append((picked, means, images * positions))
+    sampled = {}
+    for tap in list(rows):
+        picked_rows, mean_rows, counts = zip(*rows.pop(tap), strict=True)
+        descriptors = torch.cat(picked_rows)
+        descriptors = descriptors[torch.randperm(len(descriptors), generator=generator)]
+        sampled[tap] = LayerSample(descriptors, torch.cat(mean_rows), sum(counts) / len(chosen))
+    return sampled
+
+
+def _collect(batches: Iterator[list[Tensor]], count: int) -> tuple[Tensor, tuple[int, ...]]:
+    done = 0
+    for parts in batches:
+        if not done:
+            lengths = tuple(part.shape[1] for part in parts)
+            vectors = _allocate(count, sum(lengths))
+        torch.cat(parts, dim=1, out=vectors[done : done + len(parts[0])])
+        done += len(parts[0])
+    return vectors, lengths
+
+
+def _allocate(rows: int, columns: int) -> Tensor:
+    if 2 * rows * columns <= VECTOR_BYTES_IN_MEMORY:
+        return torch.empty(rows, columns, dtype=torch.float16)
+    with tempfile.TemporaryFile(dir=cache_folder()) as file:
+        return torch.from_numpy(np.memmap(file, np.float16, "w+", shape=(rows, columns)))
+
+
+def _balanced(describer: Describer, vectors: Tensor) -> Describer:
+    chunks = vectors.split(16)
+    centre = sum((rows.float().sum(0) for rows in chunks), torch.zeros(())) / len(vectors)
+    squares = sum(((rows - centre).square().sum(0) for rows in chunks), torch.zeros(()))
+    variances = torch.stack([part.sum() for part in squares.split(list(describer.lengths))])
+    gains = (len(describer.parts) * variances / len(vectors)).clamp_min(1e-6).rsqrt()
+    return replace(
+        describer, centre=centre, gain=gains.repeat_interleave(torch.tensor(describer.lengths))
+    )

@@ -1,0 +1,112 @@
+"""From vectors to class scores: the stages that are fitted with labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from texture_app.encoding.holdout import has_classmates, inner_holdout
+from texture_app.encoding.least_squares import Linear, fit_least_squares
+from texture_app.encoding.networks import Lesson
+from texture_app.encoding.nft import BlockEnsemble, block_columns, fit_block_ensemble
+from texture_app.encoding.rivals import (
+    DirectNetwork,
+    VectorAutoencoder,
+    fit_direct_network,
+    fit_lda,
+    fit_principal_axes,
+    fit_vector_autoencoder,
+)
+from texture_app.encoding.stage import Stage
+from texture_app.encoding.svm import PairVotes, fit_one_vs_one, fit_one_vs_rest
+from texture_app.progress import Progress
+from texture_app.recipes import Recipe
+
+Transform = BlockEnsemble | Linear | VectorAutoencoder
+Classifier = Linear | PairVotes | DirectNetwork
+
+MOST_STEPS = 100
+STOPPING_SHARE = 0.15  # of the specimens, held back to stop networks early, as patternnet does
+CALIBRATION_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Head(Stage):
+    transform: Transform | None
+    classifier: Classifier
+
+    def __call__(self, vectors: Tensor) -> Tensor:
+        return self.classifier(self.transform(vectors) if self.transform else vectors)
+
+
+@dataclass(frozen=True)
+class Examples:
+    vectors: Tensor
+    labels: Tensor
+    groups: Tensor  # rows of one specimen share a number
+    part_lengths: tuple[int, ...]
+
+    def only(self, rows: Tensor) -> "Examples":
+        return Examples(self.vectors[rows], self.labels[rows], self.groups[rows], self.part_lengths)
+
+    def lesson(self, hidden: tuple[int, ...], seed: int, supervised: bool = True) -> Lesson:
+        held_out = inner_holdout(self.labels, self.groups, STOPPING_SHARE, seed)
+        return Lesson(hidden, self.labels if supervised else None, held_out, MOST_STEPS)
+
+
+def fit_head(recipe: Recipe, examples: Examples, progress: Progress) -> tuple[Head, Tensor]:
+    """The head, and scores (n, classes) from heads that never saw the row's specimen, else NaN."""
+    if recipe.classifier == "least-squares" and recipe.transform == "none":
+        x, labels, groups = examples.vectors, examples.labels, examples.groups
+        classifier, scores = fit_least_squares(x, labels, groups, recipe.ridge, progress)
+        scores[~has_classmates(labels, groups)] = torch.nan
+        return Head(None, classifier), scores
+
+    scores = torch.full((len(examples.labels), int(examples.labels.max()) + 1), torch.nan)
+    held = inner_holdout(examples.labels, examples.groups, CALIBRATION_SHARE, recipe.seed)
+    if held.any():
+        inner = _fit(recipe, examples.only(~held), progress.part(0, 0.4, "Calibrating"))
+        scores[held] = _in_batches(inner, examples.vectors[held])
+    return _fit(recipe, examples, progress.part(0.4, 1)), scores
+
+
+def _fit(recipe: Recipe, examples: Examples, progress: Progress) -> Head:
+    transform = None
+    if fit_transform := _TRANSFORMS.get(recipe.transform):
+        transform = fit_transform(recipe, examples, progress.part(0, 0.9))
+        examples = replace(examples, vectors=_in_batches(transform, examples.vectors))
+        progress = progress.part(0.9, 1)
+    return Head(transform, _CLASSIFIERS[recipe.classifier](recipe, examples, progress))
+
+
+def _in_batches(stage: Callable[[Tensor], Tensor], vectors: Tensor) -> Tensor:
+    return torch.cat([stage(rows) for rows in vectors.split(64)])
+
+
+def _blocks(recipe: Recipe, examples: Examples, lesson: Lesson, progress: Progress) -> Transform:
+    columns = block_columns(examples.part_lengths, recipe.block)
+    return fit_block_ensemble(examples.vectors, columns, lesson, recipe.seed, progress)
+
+
+_TRANSFORMS: dict[str, Callable[[Recipe, Examples, Progress], Transform]] = {
+    "nft": lambda r, e, p: _blocks(r, e, e.lesson((r.hidden, r.hidden // 2), r.seed), p),
+    "block-autoencoder": lambda r, e, p: _blocks(
+        r, e, e.lesson((r.hidden // 2,), r.seed, False), p
+    ),
+    "autoencoder": lambda r, e, p: fit_vector_autoencoder(
+        e.vectors, e.lesson((256,), r.seed, False), r.seed, p
+    ),
+    "pca": lambda r, e, p: fit_principal_axes(e.vectors, p),
+    "lda": lambda r, e, p: fit_lda(e.vectors, e.labels, p),
+}
+_CLASSIFIERS: dict[str, Callable[[Recipe, Examples, Progress], Classifier]] = {
+    "least-squares": lambda r, e, p: fit_least_squares(e.vectors, e.labels, e.groups, r.ridge, p)[
+        0
+    ],
+    "svm": lambda r, e, p: fit_one_vs_rest(e.vectors, e.labels, r.c, p),
+    "svm-pairs": lambda r, e, p: fit_one_vs_one(e.vectors, e.labels, r.c, p),
+    "network": lambda r, e, p: fit_direct_network(
+        e.vectors, e.lesson((128, 64), r.seed), r.seed, p
+    ),
+}

@@ -1,0 +1,117 @@
+"""The parts of an image's description. A plan is fitted on sampled descriptors, giving a part."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from texture_app.encoding.arrays import signed_root, unit
+from texture_app.encoding.covariance import covariance_vectors
+from texture_app.encoding.fisher import fisher_vectors
+from texture_app.encoding.gmm import Mixture, fit_mixture
+from texture_app.encoding.reduction import REDUCTIONS, Projection, Reduction, fit_pca
+from texture_app.encoding.stage import Stage
+from texture_app.features.extraction import Descriptors, Tap
+from texture_app.progress import Progress
+
+
+@dataclass(frozen=True)
+class LayerSample:
+    """What fitting sees of one layer of the training images."""
+
+    descriptors: Tensor  # (n, channels), in random order
+    means: Tensor  # (images, channels)
+    positions: float  # in an image, on average
+
+
+Sampled = dict[Tap, LayerSample]
+
+
+@dataclass(frozen=True)
+class FisherPart(Stage):
+    taps: tuple[Tap, ...]
+    reductions: tuple[Reduction | None, ...]
+    mixture: Mixture
+    weight_terms: bool
+
+    def __call__(self, descriptors: Descriptors) -> Tensor:
+        pooled = _reduced([descriptors[tap] for tap in self.taps], self.reductions)
+        return unit(signed_root(fisher_vectors(pooled, self.mixture, self.weight_terms)))
+
+
+@dataclass(frozen=True)
+class FisherPlan:
+    """The taps' descriptors, brought to one width, are pooled as one set."""
+
+    taps: tuple[Tap, ...]
+    reductions: tuple[str | None, ...]
+    width: int
+    gaussians: int
+    weight_terms: bool
+    seed: int
+
+    def fit(self, sampled: Sampled, progress: Progress) -> FisherPart:
+        layers = [sampled[tap] for tap in self.taps]
+        reductions = tuple(
+            REDUCTIONS[name](layer.descriptors, self.width) if name else None
+            for name, layer in zip(self.reductions, layers, strict=True)
+        )
+        positions = sum(layer.positions for layer in layers)
+        total = max(len(layer.descriptors) for layer in layers)
+        shares = [x.descriptors[: round(total * x.positions / positions) or 1] for x in layers]
+        sample = _reduced([share.float() for share in shares], reductions)
+        mixture = fit_mixture(sample, self.gaussians, self.seed, progress.check)
+        return FisherPart(self.taps, reductions, mixture, self.weight_terms)
+
+
+@dataclass(frozen=True)
+class CovariancePart(Stage):
+    taps: tuple[Tap]
+    projection: Projection
+
+    def __call__(self, descriptors: Descriptors) -> Tensor:
+        return unit(covariance_vectors(self.projection(descriptors[self.taps[0]])))
+
+
+@dataclass(frozen=True)
+class CovariancePlan:
+    taps: tuple[Tap]
+    width: int
+
+    def fit(self, sampled: Sampled, progress: Progress) -> CovariancePart:
+        descriptors = sampled[self.taps[0]].descriptors
+        return CovariancePart(self.taps, fit_pca(descriptors, self.width, whitening=0.25))
+
+
+@dataclass(frozen=True)
+class MeanPart(Stage):
+    taps: tuple[Tap]
+    centre: Tensor | None = None  # with `spread` it standardises; without, a signed root is taken
+    spread: Tensor | None = None
+
+    def __call__(self, descriptors: Descriptors) -> Tensor:
+        means = descriptors[self.taps[0]].mean(1, dtype=torch.float32)
+        if self.centre is None or self.spread is None:
+            return unit(signed_root(means))
+        return unit((means - self.centre) / self.spread)
+
+
+@dataclass(frozen=True)
+class MeanPlan:
+    taps: tuple[Tap]
+    standardise: bool
+
+    def fit(self, sampled: Sampled, progress: Progress) -> MeanPart:
+        if not self.standardise:
+            return MeanPart(self.taps)
+        spread, centre = torch.std_mean(sampled[self.taps[0]].means, 0, correction=0)
+        return MeanPart(self.taps, centre, spread.clamp_min(0.1 * spread.mean() + 1e-8))
+
+
+Plan = FisherPlan | CovariancePlan | MeanPlan
+Part = FisherPart | CovariancePart | MeanPart
+
+
+def _reduced(layers: list[Tensor], reductions: tuple[Reduction | None, ...]) -> Tensor:
+    pairs = zip(layers, reductions, strict=True)
+    return torch.cat([reduce(layer) if reduce else layer for layer, reduce in pairs], dim=-2)

@@ -1,0 +1,110 @@
+"""A trained model: its fitted stages, the one path through them, and its file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import TypeAdapter, ValidationError
+from torch import Tensor
+
+from texture_app.archive import read_archive, write_archive
+from texture_app.data.framing import Framing
+from texture_app.data.samples import Sample
+from texture_app.encoding.stage import Stage
+from texture_app.errors import UserError
+from texture_app.features.extraction import Descriptors, Extractor
+from texture_app.features.variation import View
+from texture_app.model.calibration import UNCALIBRATED_SHARPNESS
+from texture_app.model.describer import Describer
+from texture_app.model.familiarity import Familiarity
+from texture_app.model.head import Head
+from texture_app.progress import SILENT, Progress
+from texture_app.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    """What a person, or a list of models, wants to know of a model."""
+
+    identity: str
+    created: str  # ISO 8601
+    recipe: Recipe
+    classes: tuple[str, ...]
+    framing: Framing
+    images: int
+    labels_digest: str  # of the images and labels that it learnt from
+    synthetic: bool = False
+
+
+CARD_FORMAT = TypeAdapter(ModelCard)
+
+
+@dataclass(frozen=True)
+class Scores:
+    log_probabilities: np.ndarray  # (images, classes)
+    strangeness: np.ndarray  # (images,); above zero, the model abstains
+
+
+@dataclass(frozen=True, eq=False)
+class TextureModel(Stage):
+    card_json: str
+    describer: Describer
+    head: Head
+    familiarity: Familiarity
+    sharpness: float | None  # the inverse temperature; None where no specimen could be held out
+
+    @cached_property
+    def card(self) -> ModelCard:
+        return CARD_FORMAT.validate_json(self.card_json)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.card.classes
+
+    @property
+    def calibrated(self) -> bool:
+        return self.sharpness is not None
+
+    def log_probabilities(self, vectors: Tensor) -> Tensor:
+        return (self.head(vectors) * (self.sharpness or UNCALIBRATED_SHARPNESS)).log_softmax(1)
+
+    def score(
+        self,
+        samples: Sequence[Sample],
+        extractor: Extractor | None = None,
+        progress: Progress = SILENT,
+    ) -> Scores:
+        def judge(descriptors: Descriptors) -> Tensor:
+            vectors = self.describer(descriptors)
+            return torch.column_stack([self.familiarity(vectors), self.log_probabilities(vectors)])
+
+        self.prepare(progress)
+        batches = (extractor or Extractor()).map(
+            judge, [View(s) for s in samples], self.describer.needs, progress, "Naming the images"
+        )
+        table = torch.cat([torch.empty(0, 1 + len(self.classes)), *batches]).numpy()
+        return Scores(table[:, 1:], table[:, 0])
+
+    def prepare(self, progress: Progress = SILENT) -> None:
+        """Fetch, check and load whatever the first answer would otherwise wait for."""
+        for source in self.describer.sources:
+            source.prepare(progress)
+        self.familiarity.prepare()
+
+    def save(self, path: Path | str) -> None:
+        write_archive(Path(path), self)
+
+
+def load_model(path: Path | str) -> TextureModel:
+    model = read_archive(Path(path), TextureModel, "model")
+    try:
+        _ = model.card
+    except ValidationError as error:
+        raise UserError(
+            f"{Path(path).name} has settings that this version cannot read "
+            f"({error.errors()[0]['msg']}). Upgrade Texture App, or train the model again."
+        ) from error
+    return model

@@ -1,0 +1,110 @@
+"""Fitting a model. Nothing here ever sees an image but those that it is given."""
+
+import hashlib
+import uuid
+from collections import deque
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import torch
+
+from texture_app.data.framing import framing_of
+from texture_app.data.readiness import require_trainable
+from texture_app.data.samples import Sample
+from texture_app.data.splits import group_ids
+from texture_app.errors import UserError
+from texture_app.features.autoencoder import Autoencoder, untrained_autoencoder
+from texture_app.features.extraction import Extractor
+from texture_app.features.pretraining import checkpoints
+from texture_app.features.variation import with_copies
+from texture_app.model.calibration import fit_sharpness
+from texture_app.model.describer import fit_describer
+from texture_app.model.familiarity import fit_familiarity
+from texture_app.model.head import Examples, fit_head
+from texture_app.model.parts import Part, Plan
+from texture_app.model.planning import plan
+from texture_app.model.texture_model import CARD_FORMAT, ModelCard, TextureModel
+from texture_app.progress import SILENT, Progress
+from texture_app.recipes import Recipe
+
+
+class Trainer:
+    """Fits recipes on one set of labelled images. What recipes share is fitted once."""
+
+    def __init__(self, samples: Sequence[Sample], extractor: Extractor, synthetic: bool = False):
+        require_trainable(samples)
+        # In the order of their content, so that file names cannot change a model.
+        self.samples = sorted(samples, key=lambda sample: sample.key)
+        self.extractor = extractor
+        self.synthetic = synthetic
+        self.classes = tuple(sorted({str(sample.label) for sample in samples}))
+        self.groups = dict(zip(self.samples, group_ids(self.samples).tolist(), strict=True))
+        self.framing = framing_of(self.samples)
+        self.parts: dict[Plan, Part] = {}
+        self.autoencoders: dict[tuple[bool, float, int, int], Autoencoder] = {}
+
+    def fit(
+        self, recipe: Recipe, autoencoder: Autoencoder | None = None, progress: Progress = SILENT
+    ) -> TextureModel:
+        if autoencoder and recipe.autoencoder == "none":
+            raise UserError(
+                f"The recipe {recipe.name} uses no autoencoder. Choose fvae, fcfvae or autoencoder, "
+                "or set autoencoder=fisher."
+            )
+        if recipe.autoencoder != "none" and not autoencoder:
+            autoencoder = self._pretrained(recipe, progress.part(0, 0.6))
+            progress = progress.part(0.6, 1)
+        sources, plans = plan(recipe, self.samples, autoencoder, progress.part(0, 0.02))
+        views = with_copies(self.samples, recipe.copies)
+        described = 0.92 if recipe.transform == "none" and recipe.classifier != "network" else 0.4
+        describer, vectors = fit_describer(
+            recipe,
+            sources,
+            plans,
+            views,
+            self.extractor,
+            self.parts,
+            progress.part(0.02, described),
+        )
+        numbers = {label: number for number, label in enumerate(self.classes)}
+        labels = torch.tensor([numbers[str(view.sample.label)] for view in views])
+        groups = torch.tensor([self.groups[view.sample] for view in views])
+        examples = Examples(vectors, labels, groups, describer.lengths)
+        head, held_out = fit_head(recipe, examples, progress.part(described, 0.98))
+
+        progress("Calibrating", 0.98)
+        usable = ~held_out[:, 0].isnan() & torch.tensor([not view.copy for view in views])
+        specimens = len(groups[usable].unique())
+        sharpness = (
+            fit_sharpness(held_out[usable], labels[usable], specimens) if specimens else None
+        )
+        familiarity = fit_familiarity(vectors, labels, groups, views)
+        return TextureModel(self._card(recipe), describer, head, familiarity, sharpness)
+
+    def _pretrained(self, recipe: Recipe, progress: Progress) -> Autoencoder:
+        settings = (recipe.skips, recipe.noise, recipe.seed, recipe.steps)
+        if settings not in self.autoencoders:
+            start = untrained_autoencoder(*settings[:3])
+            last = deque([start], maxlen=1)
+            last.extend(checkpoints(start, self.samples, recipe.steps, progress))
+            self.autoencoders[settings] = last[0]
+        return self.autoencoders[settings]
+
+    def _card(self, recipe: Recipe) -> str:
+        card = ModelCard(
+            uuid.uuid4().hex,
+            datetime.now(UTC).isoformat(timespec="seconds"),
+            recipe,
+            self.classes,
+            self.framing,
+            len(self.samples),
+            labels_digest(self.samples),
+            self.synthetic,
+        )
+        return CARD_FORMAT.dump_json(card).decode()
+
+
+def labels_digest(samples: Sequence[Sample]) -> str:
+    """Changes when a page gains, loses or changes a label; not when it is moved or cut."""
+    pairs = sorted({(s.image_id, s.label) for s in samples if s.label is not None})
+    return hashlib.sha256(repr(pairs).encode()).hexdigest()[:16]

@@ -1,0 +1,191 @@
+"""Every setting of a model, and the named recipes."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from texture_app.errors import UserError
+
+DINOV2_SMALL = "vit_small_patch14_dinov2.lvd142m"
+DINOV2_BASE = "vit_base_patch14_dinov2.lvd142m"
+
+# A share of a network's depth, so that a recipe suits any backbone. 1 is the last layer.
+Depths = tuple[Annotated[float, Field(gt=0, le=1)], ...]
+Octaves = Annotated[float, Field(ge=-8, le=4)]
+
+
+def _setting(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class Recipe(BaseModel):
+    """Which parts describe an image, how they are joined, and what classifies them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: str = "custom"
+    backbone: str | None = _setting(DINOV2_SMALL, "The pretrained timm network that reads images")
+    width: int = _setting(224, "Images are resized to this many pixels", ge=32, le=2048)
+    shape: Literal["square", "proportional", "scales"] = _setting(
+        "square", "Resize to a square, keep the proportions, or read the image at several scales"
+    )
+    smallest_scale: Octaves = _setting(-3.0, "With shape=scales, the least power of two")
+    largest_scale: Octaves = _setting(1.5, "With shape=scales, the greatest power of two")
+
+    layers: int = _setting(0, "How many last layers share one Fisher vector", ge=0)
+    reduction: Literal["pca", "average", "max"] = _setting(
+        "pca", "How those layers are brought to one number of channels"
+    )
+    fisher_depths: Depths = _setting((), "Layers that each get a Fisher vector, as shares of depth")
+    covariance_depths: Depths = _setting((), "Layers whose covariance is pooled")
+    mean_depths: Depths = _setting((), "Layers whose mean is taken")
+    global_vector: bool = _setting(False, "Add the backbone's pooled output, the papers' FC")
+    channels: int = _setting(128, "Principal components kept of a layer that stands alone", ge=2)
+    gaussians: int = _setting(16, "Kinds of patch that a Fisher vector tells apart", ge=1, le=1024)
+    weight_terms: bool = _setting(True, "Include equation 13 in Fisher vectors")
+    second_backbone: str | None = _setting(None, "Another network, whose covariances are added")
+    second_depths: Depths = _setting((0.4, 0.6, 0.8), "The layers of that network")
+
+    autoencoder: Literal["none", "mean", "fisher", "layers"] = _setting(
+        "none", "Add the bottleneck's mean, its Fisher vector, or those of all encoder layers"
+    )
+    steps: int = _setting(400, "Steps of pretraining; 0 leaves the encoder untrained", ge=0)
+    noise: float = _setting(0.0, "Noise that the autoencoder learns to remove", ge=0, le=1)
+    skips: bool = _setting(True, "Whether the autoencoder has skip connections")
+
+    normalisation: Literal["balanced", "bhattacharyya", "l2"] = _setting(
+        "balanced", "Give the parts equal variance, or normalise as either paper does"
+    )
+    transform: Literal["none", "nft", "pca", "lda", "autoencoder", "block-autoencoder"] = _setting(
+        "none", "A stage between the description and the classifier"
+    )
+    block: int = _setting(64, "NFT's n: the numbers that each small network reads", ge=2)
+    hidden: int = _setting(64, "NFT's h: the units of its first hidden layer", ge=2, le=4096)
+    classifier: Literal["least-squares", "svm", "svm-pairs", "network"] = _setting(
+        "least-squares", "Least-squares SVM, one-vs-rest or one-vs-one SVM, or a 128–64 network"
+    )
+    c: float = _setting(1.0, "The SVM's penalty for a mistake", gt=0)
+    ridge: float = _setting(0.02, "The least-squares SVM's smoothing", ge=1e-3)
+    copies: int = _setting(
+        0, "How many turned, rescaled, recoloured or blurred copies join the training images", ge=0
+    )
+    seed: int = _setting(0, "Starts every random choice", ge=0, lt=2**31)
+
+    @field_validator(
+        "fisher_depths", "covariance_depths", "mean_depths", "second_depths", mode="before"
+    )
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("backbone", "second_backbone", mode="before")
+    @classmethod
+    def _none_from_text(cls, value: Any) -> Any:
+        return None if value in ("", "none") else value
+
+    def changed(self, **settings: Any) -> "Recipe":
+        """A copy with other settings, which may be given as text."""
+        try:
+            return Recipe(**(self.model_dump() | settings))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            key = fault["loc"][0]
+            if fault["type"] == "extra_forbidden":
+                raise UserError(
+                    f"There is no setting {key!r}. Choose from {', '.join(SETTINGS)}."
+                ) from None
+            raise UserError(f"Cannot set {key} to {fault['input']!r}. {fault['msg']}.") from None
+
+    @property
+    def title(self) -> str:
+        """The name, with whatever differs from the recipe of that name."""
+        usual = RECIPES.get(self.name, self)
+        changes = [f"{key}={value}" for key, value in self if value != getattr(usual, key)]
+        return f"{self.name} ({', '.join(changes)})" if changes else self.name
+
+
+SETTINGS = {
+    key: field.description for key, field in Recipe.model_fields.items() if field.description
+}
+
+_FIVE_DEPTHS = (0.33, 0.5, 0.67, 0.83, 1.0)
+_DEFAULT = Recipe(
+    name="default",
+    fisher_depths=(0.83, 1.0),
+    covariance_depths=_FIVE_DEPTHS,
+    mean_depths=_FIVE_DEPTHS,
+    global_vector=True,
+    gaussians=8,
+    weight_terms=False,
+)
+_FV = Recipe(
+    name="fv",
+    backbone="tf_efficientnet_b5.ns_jft_in1k",
+    width=320,
+    shape="proportional",
+    layers=2,
+    normalisation="bhattacharyya",
+    classifier="svm",
+)
+_DESCRIBED = [
+    (
+        _DEFAULT.changed(
+            name="quick",
+            width=168,
+            fisher_depths=(),
+            covariance_depths=_FIVE_DEPTHS[:3],
+            mean_depths=_FIVE_DEPTHS[:3],
+            global_vector=False,
+        ),
+        "For a first look at leaves: fewer layers of a smaller image",
+    ),
+    (_DEFAULT, "Fisher and covariance pooling of five layers; needs no setting"),
+    (
+        _DEFAULT.changed(name="thorough", backbone=DINOV2_BASE, second_backbone="resnet50.a1_in1k"),
+        "The most accurate and the slowest: two larger networks",
+    ),
+    (
+        _FV.changed(name="fc", layers=0, global_vector=True),
+        "Filter-bank paper: pooled output + SVM",
+    ),
+    (_FV, "Filter-bank paper: Fisher + SVM"),
+    (_FV.changed(name="fv-fc", global_vector=True), "Filter-bank paper: Fisher and pooled output"),
+    (_FV.changed(name="fvae", autoencoder="mean"), "Filter-bank paper: Fisher and autoencoder"),
+    (
+        _FV.changed(name="fcfvae", autoencoder="mean", global_vector=True),
+        "Filter-bank paper: Fisher, pooled output and autoencoder",
+    ),
+    (
+        Recipe(name="autoencoder", backbone=None, autoencoder="layers"),
+        "Fisher vectors of the autoencoder's own layers; downloads nothing",
+    ),
+    (
+        Recipe(
+            name="nft",
+            backbone="vgg19.tv_in1k",
+            shape="scales",
+            layers=1,
+            gaussians=64,
+            weight_terms=False,
+            global_vector=True,
+            normalisation="l2",
+            transform="nft",
+            classifier="svm-pairs",
+            c=15,
+        ),
+        "NFT paper: Fisher + NFT + SVM",
+    ),
+]
+RECIPES = {recipe.name: recipe for recipe, _ in _DESCRIBED}
+DESCRIPTIONS = {recipe.name: description for recipe, description in _DESCRIBED}
+
+
+def make_recipe(
+    recipe: str | Recipe = "default", settings: Mapping[str, Any] | None = None
+) -> Recipe:
+    if isinstance(recipe, str):
+        if recipe not in RECIPES:
+            raise UserError(f"There is no recipe {recipe!r}. Choose from {', '.join(RECIPES)}.")
+        recipe = RECIPES[recipe]
+    return recipe.changed(**settings or {})

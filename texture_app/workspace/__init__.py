@@ -1,0 +1,1 @@
+"""What a user has stored: labels, models, runs and autoencoders."""
