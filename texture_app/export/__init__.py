@@ -1,0 +1,1 @@
+"""Tables, reports and copies that leave the program."""
