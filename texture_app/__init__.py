@@ -8,6 +8,8 @@ _HOMES = {
     "data.demo": "demo_folder",
     "data.framing": "Windows cut_collection",
     "errors": "Cancelled UserError",
+    "export.report": "write_report",
+    "export.tables": "write_table",
     "features.autoencoder": "load_autoencoder",
     "insight.explanation": "explain",
     "model.texture_model": "load_model",

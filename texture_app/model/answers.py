@@ -10,6 +10,10 @@ from texture_app.data.framing import Framed
 from texture_app.data.samples import Sample
 from texture_app.model.texture_model import Scores, TextureModel
 
+COLUMNS = (
+    *("file", "page", "leaf", "label", "confidence", "unknown", "specimen", "specimen_label"),
+    *("specimen_confidence", "specimen_unknown", "notes", "error"),
+)
 UNCALIBRATED = "The confidence is uncalibrated, as no species had a second specimen in training."
 
 

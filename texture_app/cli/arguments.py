@@ -1,0 +1,100 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import NoReturn
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> ArgumentParser:
+    parser = _Parser(prog="texture-app", description="Recognise plants by their texture.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *shared: ArgumentParser) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, parents=shared)
+
+    folder, json, recipe, trial = _folder(), _json(), _recipe(), _trial()
+
+    ui = command("ui", "Open the app in a browser.")
+    ui.add_argument("folder", nargs="?", help="a folder of images to open")
+    ui.add_argument("--port", type=int)
+    ui.add_argument("--no-browser", action="store_true")
+
+    command("check", "List a folder's classes, specimens and unreadable files.", folder, json)
+    command("recipes", "List the recipes and their settings.")
+
+    train = command("train", "Train a model on all labelled images.", folder, recipe)
+    train.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
+
+    evaluate = command("evaluate", "Measure a recipe's accuracy.", folder, recipe, trial, json)
+    evaluate.add_argument("--report", type=Path, metavar="HTML", help="also write a report")
+
+    compare = command("compare", "Compare recipes on the same splits.", folder, recipe, trial, json)
+    compare.add_argument(
+        "--sweep", action="append", default=[], metavar="KEY=A,B", help="values of a setting to try"
+    )
+    compare.add_argument("-o", "--output", type=Path, metavar="TABLE", help="a .csv or .xlsx file")
+    compare.add_argument("--figure", type=Path, help="a .png, .svg or .pdf file")
+
+    classify = command("classify", "Name the images in files and folders.", json)
+    classify.add_argument("model", type=Path)
+    classify.add_argument("paths", nargs="+", metavar="path")
+    classify.add_argument("-o", "--output", type=Path, metavar="TABLE", help="a .csv or .xlsx file")
+
+    pretrain = command("pretrain", "Train an autoencoder; labels are not needed.", folder)
+    pretrain.add_argument("-o", "--output", type=Path, required=True, metavar="AUTOENCODER")
+    pretrain.add_argument("--steps", type=int)
+    pretrain.add_argument("--noise", type=float, help="learn to remove noise of this size, 0 to 1")
+    pretrain.add_argument("--no-skips", dest="skips", action="store_false")
+    pretrain.add_argument("--seed", type=int)
+    pretrain.add_argument("--resume", action="store_true", help="go on training the output file")
+
+    command("suspects", "List doubtful labels and repeated images.", folder, json)
+    return parser
+
+
+def _folder() -> ArgumentParser:
+    options = ArgumentParser(add_help=False)
+    options.add_argument("folder", help="a folder or zip of images")
+    options.add_argument("--labels", metavar="SHEET", help="a table of file, label and specimen")
+    options.add_argument("--pattern", help="how file names are read, as in {species}_{specimen}_*")
+    options.add_argument(
+        "--windows", type=int, metavar="PIXELS", help="cut whole leaves into windows of this size"
+    )
+    options.add_argument("--window-count", type=int, metavar="N", help="at most N windows a leaf")
+    return options
+
+
+def _json() -> ArgumentParser:
+    options = ArgumentParser(add_help=False)
+    options.add_argument("--json", action="store_true", help="print one JSON value")
+    return options
+
+
+def _recipe() -> ArgumentParser:
+    options = ArgumentParser(add_help=False)
+    options.add_argument(
+        "--recipe", action="append", metavar="NAME", help="see `texture-app recipes`"
+    )
+    options.add_argument("--backbone", metavar="TIMM_NAME")
+    options.add_argument("--autoencoder", type=Path, metavar="FILE")
+    options.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    return options
+
+
+def _trial() -> ArgumentParser:
+    options = ArgumentParser(add_help=False)
+    how = options.add_mutually_exclusive_group()
+    how.add_argument(
+        "--protocol",
+        metavar="NAME",
+        help="grouped-5-fold (the default), specimen-halves, random-halves, kth-3-train, "
+        "kth-1-train or dtd",
+    )
+    how.add_argument("--splits", type=Path, metavar="CSV", help="a file of fixed splits")
+    options.add_argument("--rounds", type=int, metavar="N", help="run the first N splits")
+    return options

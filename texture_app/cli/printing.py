@@ -1,0 +1,95 @@
+"""Results on standard output; progress and messages on standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+from texture_app.progress import Progress
+
+if TYPE_CHECKING:
+    from texture_app.evaluation.results import Evaluation
+
+Row = Mapping[str, Any]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    layout = "{percentage:3.0f}% {bar:20} {remaining} left  {desc}"
+    pause = 0.2 if sys.stderr.isatty() else 10  # a log file needs few lines
+    with tqdm(
+        total=1, bar_format=layout, leave=False, delay=1, mininterval=pause, miniters=0, smoothing=0
+    ) as bar:
+
+        def show(stage: str, fraction: float) -> None:
+            bar.set_description_str(stage, refresh=False)
+            bar.update(max(0, min(fraction, 0.999) - bar.n))
+
+        yield Progress(show)
+
+
+def say(*messages: str) -> None:
+    for message in messages:
+        print(message, file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=1))
+
+
+def echoed_as_json(rows: Iterable[Row]) -> Iterator[Row]:
+    """Passes the rows on, and prints them as one JSON list without holding them."""
+    opening = "[\n"
+    for row in rows:
+        print(opening + json.dumps(row), end="")
+        opening = ",\n"
+        yield row
+    print("[]" if opening == "[\n" else "\n]")
+
+
+def echoed_as_verdicts(rows: Iterable[Row]) -> Iterator[Row]:
+    for row in rows:
+        place = "".join(f" {key} {row[key]}" for key in ("page", "leaf") if key in row)
+        if "error" in row:
+            verdict = f"error: {row['error']}"
+        elif row["unknown"]:
+            verdict = f"unknown (nearest: {row['label']})"
+        else:
+            verdict = f"{row['label']}\t{row['confidence']:.0%}"
+        tqdm.write(f"{row['file']}{place}\t{verdict}\t{row.get('notes', '')}".rstrip())
+        yield row
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    cells = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_evaluation(evaluation: "Evaluation") -> None:
+    def percent(share: float | None) -> str:
+        return "-" if share is None else f"{share:.1%}"
+
+    print(f"{evaluation.protocol}. {evaluation.how}", *evaluation.notes, sep="\n")
+    print(f"\nAccuracy by image:    {evaluation.accuracy}")
+    print(f"Accuracy by specimen: {evaluation.specimen_accuracy}\n")
+    metrics = ("recall", "precision", "f1")
+    rows = [
+        [row.label, row.tested, *(percent(getattr(row, metric)) for metric in metrics)]
+        for row in evaluation.by_class
+    ]
+    rows.append(["macro mean", "", *(percent(evaluation.macro(metric)) for metric in metrics)])
+    print_table(["class", "tested", *metrics], rows)
+    print("\nConfusion matrix: a row for each true class, a column for each answer")
+    numbered = list(enumerate(zip(evaluation.classes, evaluation.confusion, strict=True), 1))
+    print_table(
+        ["", *(str(number) for number, _ in numbered)],
+        (
+            [f"{number} {label}", *(n or "." for n in counts)]
+            for number, (label, counts) in numbered
+        ),
+    )
