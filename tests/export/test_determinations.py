@@ -1,0 +1,105 @@
+import shutil
+
+import pytest
+
+from texture_app.data.demo import demo_folder
+from texture_app.errors import UserError
+from texture_app.export.copies import copy_by_species
+from texture_app.export.darwin_core import scientific_name
+from texture_app.export.determinations import Prediction, Predictions
+from texture_app.workspace.collections import open_collection
+from texture_app.workspace.exports import export_labels, table_rows
+from texture_app.workspace.labels import label_specimens, with_stored_labels
+
+
+@pytest.fixture(scope="module")
+def images():
+    return sorted(demo_folder().rglob("*.png"))[:12]
+
+
+@pytest.fixture
+def collection(images, tmp_path, monkeypatch):
+    """Six specimens of two images: c01_001 and c02_001 named by their files, and four unnamed."""
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(tmp_path / "home"))
+    (tmp_path / "scans").mkdir()
+    specimens = ["007", "008", "009", "010", "c01_001", "c02_001"]
+    for at, image in enumerate(images):
+        shutil.copy(image, tmp_path / "scans" / f"{specimens[at // 2]}_w{at % 2}.png")
+    return open_collection(tmp_path / "scans")
+
+
+def named(collection, names):
+    label_specimens(collection, names, "Typed", who="Inês")
+    return with_stored_labels(collection)
+
+
+def facts(collection):
+    return [(sample.name, sample.label, sample.specimen) for sample in collection.samples]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_exported_labels_import_unchanged(collection, tmp_path, suffix):
+    collection = named(collection, {"007": "=Ipê; roxo", "008": "01", "c02_001": None})
+    export_labels(collection, sheet := tmp_path / f"labels.{suffix}")
+    assert facts(open_collection(collection.root, sheet)) == facts(collection)
+
+
+def test_darwin_core_tells_people_from_folders_and_machines(collection):
+    collection = named(collection, {"007": "Quercus robur L."})
+    guesses = {
+        "007": Prediction("Acer rubrum", 0.9, False, "model"),
+        "008": Prediction("Acer rubrum", 0.9, False, "model"),
+        "009": Prediction("Acer rubrum", 0.9, True, "model"),
+    }
+    predictions = Predictions([guesses.get(s.specimen) for s in collection.samples], guesses)
+    rows = table_rows(collection, "darwin-core", predictions)
+    terms = "catalogNumber", "scientificName", "identifiedBy", "identificationVerificationStatus"
+    assert [tuple(row[term] for term in terms) for row in rows[:5]] == [
+        ("007", "Quercus robur L.", "Inês", "confirmed"),
+        ("008", "Acer rubrum", "Texture App (software)", "machine suggestion"),
+        ("009", None, None, "unidentified"),
+        ("010", None, None, "unidentified"),
+        ("c01_001", None, None, "unverified"),
+    ]
+    assert rows[4]["verbatimIdentification"] == "c01"
+    for kind, at in (("specimens", 1), ("images", 2)):
+        row = table_rows(collection, kind, predictions)[at]
+        assert (row["label"], row["prediction"]) == (None, "Acer rubrum")
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("Mentha × piperita", ("Mentha × piperita", "")),
+        ("Picea abies (L.) H.Karst., 1881", ("Picea abies (L.) H.Karst., 1881", "")),
+        ("Quercus cf. robur", ("Quercus", "cf. robur")),
+        ("Miconia sp. 2", ("Miconia", "sp.")),
+        ("Myrtaceae", ("Myrtaceae", "")),
+        *[
+            (code, None)
+            for code in ("c01", "Oak", "Acer 01", "Species one", "Acer rubrum 3", "T01")
+        ],
+    ],
+)
+def test_only_the_form_of_a_scientific_name_passes(label, expected):
+    assert scientific_name(label) == expected
+
+
+def test_the_copy_has_safe_folders_and_overwrites_nothing(collection, tmp_path):
+    collection = named(collection, {"007": "../a:b", "008": "../a?b", "009": "CON"})
+    (mine := tmp_path / "out" / "c01" / "c01_001_w0.png").parent.mkdir(parents=True)
+    mine.write_text("mine")
+    assert copy_by_species(collection, tmp_path / "out") == 12
+    assert copy_by_species(collection, tmp_path / "out") == 0
+    folders = {path.name for path in (tmp_path / "out").iterdir()}
+    assert folders == {"__a_b", "__a_b (2)", "_CON", "c01", "c02", "unlabelled"}
+    assert mine.read_text() == "mine"
+    with pytest.raises(UserError, match="outside"):
+        copy_by_species(collection, collection.root / "sorted")
+
+
+def test_the_copy_opens_with_the_same_species_and_specimens(tmp_path):
+    demo = open_collection(demo_folder())
+    copy_by_species(demo, tmp_path / "out")
+    copy = open_collection(tmp_path / "out")
+    assert (copy.classes, len(copy.specimens)) == (demo.classes, len(demo.specimens))

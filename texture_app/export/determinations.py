@@ -1,0 +1,41 @@
+"""A name that an image bears, and on whose word; and a model's guess, which is never that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Source = Literal["person", "sheet", "names"]
+
+
+@dataclass(frozen=True)
+class Determination:
+    label: str | None
+    source: Source
+    who: str | None = None  # these three are known only where a person gave the name in the app
+    when: datetime | None = None
+    how: str = ""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str
+    confidence: float
+    unknown: bool
+    basis: str  # what made it, in words
+    unseen: bool = True  # by whatever made it, so that the answer is a fair test
+
+
+@dataclass(frozen=True)
+class Predictions:
+    by_image: Sequence[Prediction | None]  # in the order of the collection's samples
+    by_specimen: Mapping[str, Prediction]
+
+
+def joint_determination(found: Sequence[Determination]) -> Determination:
+    """A specimen's name: none if its images disagree, and confirmed only if they all are."""
+    named = [one for one in found if one.label]
+    if len(labels := sorted({str(one.label) for one in named})) > 1:
+        return Determination(None, "names", how=f"Its images disagree: {', '.join(labels)}")
+    unconfirmed = [one for one in named if one.source != "person"]
+    return (unconfirmed or named or found)[0]
