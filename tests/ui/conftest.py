@@ -1,0 +1,114 @@
+"""A real server in this process, a browser, and a page that fails its test on any script error."""
+
+import shutil
+import time
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from texture_app import api
+from texture_app.data.demo import demo_folder
+from texture_app.progress import SILENT
+from texture_app.recipes import make_recipe
+from texture_app.ui.server import serving
+from texture_app.ui.state import State
+from texture_app.workspace import collections, runs
+
+QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+PATIENCE = 120  # seconds
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[*QUIET.split(), "--no-first-run"]
+        )
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def state(tmp_path, home, monkeypatch):
+    """A new workspace for each test; the cache of features and thumbnails is shared."""
+    monkeypatch.setattr(
+        "texture_app.storage._home",
+        lambda name, usual: (tmp_path if name == "workspace" else home) / name,
+    )
+    state = State()
+    yield state
+    for job in state.jobs.all():
+        job.stop.set()
+    wait_for_jobs(state)
+
+
+def wait_for_jobs(state):
+    deadline = time.monotonic() + PATIENCE
+    while any(job.status == "running" for job in state.jobs.all()):
+        assert time.monotonic() < deadline, "a job never ended"
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def settle(state):
+    """Call it to wait until no job is running."""
+    return lambda: wait_for_jobs(state)
+
+
+@pytest.fixture
+def url(state):
+    with serving(state) as address:
+        yield address
+
+
+@pytest.fixture
+def page(browser, url):
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    page = context.new_page()
+    page.set_default_timeout(PATIENCE * 1000)
+    faults = []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on(
+        "request",
+        lambda request: (
+            request.url.startswith((url, "data:", "blob:")) or faults.append(request.url)
+        ),
+    )
+    page.goto(url)
+    expect(page.locator(".masthead")).to_be_visible()
+    yield page
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def tab(page):
+    """Call it with a tab's title to open that tab and get its locator."""
+
+    def open_tab(title):
+        page.get_by_role("tab", name=title, exact=True).click()
+        return page.locator(f"#{title.lower()}-tab")
+
+    return open_tab
+
+
+@pytest.fixture
+def demo(state):
+    """The demo, open in the app."""
+    state.open(demo_folder(), SILENT)
+    return state.collection
+
+
+@pytest.fixture(scope="session")
+def demo_model_and_evaluation():
+    collection = collections.open_collection(demo_folder())
+    recipe = make_recipe("quick")
+    return api.train(collection, recipe), api.evaluate(collection, recipe)
+
+
+@pytest.fixture
+def trained(demo_model_and_evaluation, state, demo):
+    """The demo with a finished run."""
+    state.use(runs.save_run("First try", *demo_model_and_evaluation, demo.root))
+    return state.run

@@ -1,0 +1,94 @@
+"""Long work, done in threads of the server so that it outlives a reload of the page."""
+
+import logging
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from texture_app.errors import Cancelled, UserError
+from texture_app.progress import Progress
+
+Work = Callable[[Progress], str | None]  # may return a sentence to show when it is done
+_PACE_SECONDS = 30  # the time left follows the pace of this much recent work
+
+
+@dataclass
+class Job:
+    name: str
+    title: str
+    tab: str | None  # where its result is shown
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    status: Literal["running", "done", "failed", "cancelled"] = "running"
+    stage: str = "Starting"
+    fraction: float = 0.0
+    message: str | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    marks: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=_PACE_SECONDS))
+
+    def hear(self, stage: str, fraction: float) -> None:
+        self.stage, self.fraction = stage, max(self.fraction, fraction)
+        now = time.monotonic()
+        if self.fraction and (not self.marks or now - self.marks[-1][0] >= 1):
+            self.marks.append((now, self.fraction))
+
+    @property
+    def seconds_left(self) -> float | None:
+        if len(self.marks) < 3 or self.fraction <= self.marks[0][1]:
+            return None
+        since, start = self.marks[0]
+        return (1 - self.fraction) * (time.monotonic() - since) / (self.fraction - start)
+
+
+class Jobs:
+    """The latest job of each name. Only one of a name runs at a time."""
+
+    def __init__(self, changed: Callable[[], None]) -> None:
+        self._changed = changed
+        self._jobs: dict[str, Job] = {}
+        self._lock = threading.Lock()
+
+    def start(self, name: str, title: str, work: Work, tab: str | None = None) -> Job:
+        with self._lock:
+            if other := self.running(name):
+                raise UserError(f"Still busy: {other.title}. Wait for it, or cancel it.")
+            job = self._jobs[name] = Job(name, title, tab)
+        threading.Thread(target=self._run, args=(job, work), daemon=True).start()
+        self._changed()
+        return job
+
+    def running(self, name: str) -> Job | None:
+        job = self._jobs.get(name)
+        return job if job and job.status == "running" else None
+
+    def all(self) -> list[Job]:
+        return list(self._jobs.values())
+
+    def cancel(self, name: str) -> None:
+        """Stop the job, or forget it if it has ended."""
+        with self._lock:
+            if job := self.running(name):
+                job.stop.set()
+            else:
+                self._jobs.pop(name, None)
+
+    def _run(self, job: Job, work: Work) -> None:
+        try:
+            job.message = work(Progress(job.hear, job.stop.is_set))
+            job.status = "done"
+        except Cancelled:
+            job.status = "cancelled"
+        except Exception as error:
+            job.message = explain_failure(error)
+            job.status = "failed"
+        self._changed()
+
+
+def explain_failure(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    logging.getLogger(__name__).error("Unexpected failure", exc_info=error)
+    return f"Something went wrong ({type(error).__name__}: {error}). The terminal has the details."

@@ -1,0 +1,95 @@
+"""A panel is a `gr.HTML` that shows a template of the server's state and calls its actions.
+
+Nothing lives in the page but its parameters, such as the chosen cell, so a reload loses nothing.
+`static/panels.js` is the page's half, and lists the attributes that templates use.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import gradio as gr
+from markupsafe import escape
+from pydantic import ValidationError, validate_call
+
+from texture_app.errors import UserError
+from texture_app.ui.files import download_url
+from texture_app.ui.jobs import explain_failure
+from texture_app.ui.rendering import render
+from texture_app.ui.state import State
+
+STATIC = Path(__file__).with_name("static")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the page does after an action, besides showing the new state."""
+
+    toast: str | None = None
+    download: Path | None = None
+    tab: str | None = None  # to go to
+    params: dict[str, Any] | None = None  # to set
+    data: Any = None  # for the panel's script
+
+
+def action(method: F) -> F:
+    """Lets the page call this method. Arguments are converted to their annotated types."""
+    method.is_action = True  # type: ignore[attr-defined]
+    return method
+
+
+class Panel:
+    template: ClassVar[str]
+    script: ClassVar[str | None] = None  # a file in static/, run once with `panel` in scope
+    live: ClassVar[bool] = True  # if not, it is rendered once and its script owns the elements
+    view: Callable[..., dict[str, Any]] = dict  # the template's values, from the tab's parameters
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+
+    def mount(self, tab: str) -> None:
+        methods = inspect.getmembers(type(self), lambda member: hasattr(member, "is_action"))
+        actions = {name: validate_call(getattr(self, name)) for name, _ in methods}
+
+        def show(params: dict[str, Any]) -> dict[str, Any]:
+            try:
+                return {"html": self.render(params)}
+            except Exception as error:
+                return {"html": f'<p class="note bad">{escape(_explain(error))}</p>'}
+
+        def act(call: dict[str, Any]) -> dict[str, Any]:
+            try:
+                reply = actions[call["name"]](**call["args"]) or Reply()
+            except Exception as error:
+                return {"error": _explain(error)}
+            return vars(reply) | {"download": reply.download and download_url(reply.download)}
+
+        script = (STATIC / self.script).read_text("utf-8") if self.script else ""
+        settings = f"tab: {tab!r}, live: {str(self.live).lower()}"
+        gr.HTML(
+            '<p class="loading">Loading…</p>',
+            js_on_load=f"mountPanel({{element, props, server, upload, {settings}}})"
+            f".then((panel) => {{\n{script}\n}});",
+            server_functions=[show, act],
+            apply_default_css=False,
+            elem_classes="panel",
+        )
+
+    def render(self, params: dict[str, Any]) -> str:
+        values: dict[str, Any] = {}
+        if inspect.ismethod(self.view):
+            named = inspect.signature(self.view).parameters
+            given = {k: v for k, v in params.items() if k in named and v is not None}
+            values = validate_call(self.view)(**given)
+        return render(self.template, state=self.state, **values)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        field = str(fault["loc"][0] if fault["loc"] else "value").replace("_", " ")
+        error = UserError(f"Cannot use that {field}. {fault['msg']}.")
+    return explain_failure(error)

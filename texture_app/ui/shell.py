@@ -1,0 +1,60 @@
+"""The page: a header with the running jobs, then the tabs."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+import gradio as gr
+
+from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.rendering import render
+from texture_app.ui.state import State
+
+TABS = (
+    "collection",
+    "label",
+    "train",
+    "results",
+    "map",
+    "classify",
+    "pretrain",
+    "compare",
+    "export",
+)
+
+
+class Header(Panel):
+    template = "header.html"
+    script = "header.js"
+
+
+class JobTray(Panel):
+    template = "jobs.html"
+    script = "jobs.js"
+
+    @action
+    def pulse(self) -> Reply:
+        """Asked again and again, it is how a page learns that anything has changed."""
+        jobs = self.state.jobs.all()
+        facts = [
+            {key: getattr(job, key) for key in ("id", "status", "tab", "message")} for job in jobs
+        ]
+        html = render(self.template, state=self.state)
+        return Reply(data={"version": self.state.version, "jobs": facts, "html": html})
+
+    @action
+    def cancel(self, name: str) -> None:
+        self.state.jobs.cancel(name)
+
+
+def build(state: State) -> gr.Blocks:
+    with gr.Blocks(title="Texture App", analytics_enabled=False, fill_width=True) as blocks:
+        Header(state).mount("shell")
+        with gr.Tabs(elem_id="tabs", overflow_behavior="wrap"):
+            for name in TABS:
+                if not find_spec(f"texture_app.ui.tabs.{name}"):
+                    continue
+                with gr.Tab(name.title(), id=name, elem_id=f"{name}-tab"):
+                    for panel in import_module(f"texture_app.ui.tabs.{name}").PANELS:
+                        panel(state).mount(name)
+        JobTray(state).mount("jobs")
+    return blocks

@@ -1,0 +1,116 @@
+"""What is open in the app. It lives in the server, so every page and tab sees the same."""
+
+import threading
+import uuid
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from texture_app.data.demo import demo_folder
+from texture_app.data.framing import cut_collection
+from texture_app.data.samples import Collection, Sample
+from texture_app.errors import UserError
+from texture_app.progress import Progress
+from texture_app.ui.jobs import Jobs
+from texture_app.workspace import collections, runs, session
+from texture_app.workspace.runs import Run
+from texture_app.workspace.session import Cutting
+
+if TYPE_CHECKING:
+    from texture_app.evaluation.results import Evaluation
+    from texture_app.model.texture_model import TextureModel
+
+
+class State:
+    def __init__(self) -> None:
+        self.version = ""
+        self.jobs = Jobs(self.changed)
+        self.pages: Collection | None = None  # the open folder's whole images
+        self.collection: Collection | None = None  # what trains: those, or their windows
+        self.cutting = Cutting()
+        self.run: Run | None = None
+        self._by_key: dict[str, Sample] = {}
+        self._lock = threading.RLock()
+        self.changed()
+
+    def changed(self) -> None:
+        """Every open page then shows the new state."""
+        self.version = uuid.uuid4().hex
+
+    def resume(self, folder: str | None = None) -> None:
+        """Come back to the last collection and model, or open `folder`."""
+
+        def work(progress: Progress) -> None:
+            last = session.load_session()
+            with suppress(UserError):  # deleted since
+                self.run = runs.load_run(last.run) if last.run else None
+            if path := folder or last.folder:
+                self.open(demo_folder() if last.demo and not folder else path, progress)
+
+        self.jobs.start("open", "Opening the collection", work)
+
+    def open(self, folder: Path | str, progress: Progress, pattern: str | None = None) -> None:
+        pages = collections.open_collection(folder, None, pattern, progress.part(0, 0.5))
+        self.show(pages, session.load_cutting(pages.root), progress.part(0.5, 1))
+        session.update_session(folder=str(pages.root), demo=pages.synthetic)
+
+    def show(self, pages: Collection, cutting: Cutting, progress: Progress) -> None:
+        windows = cutting.windows
+        cut = cut_collection(pages, windows, cutting.regions, progress) if windows else pages
+        with self._lock:
+            self.cutting = cutting
+            self._set(pages, cut)
+
+    def labels_changed(self, pages: Collection) -> None:
+        """Take `pages`, the open folder's whole images with their new labels."""
+        with self._lock:
+            if not (self.pages and self.collection) or pages.root != self.pages.root:
+                return
+            cut = pages
+            if self.cutting.windows:
+                labels = {(page.name, page.page): page.label for page in pages.samples}
+                windows = (
+                    replace(w, label=labels[w.name, w.page]) for w in self.collection.samples
+                )
+                cut = replace(self.collection, samples=tuple(windows))
+            self._set(pages, cut)
+
+    def _set(self, pages: Collection, cut: Collection) -> None:
+        self._by_key = {sample.key: sample for sample in (*pages.samples, *cut.samples)}
+        self.pages, self.collection = pages, cut
+        self.changed()
+
+    def find(self, key: str) -> Sample | None:
+        """The open collection's page or window with this `Sample.key`."""
+        return self._by_key.get(key)
+
+    def require_collection(self) -> Collection:
+        if not self.collection:
+            raise UserError("No collection is open. Open one in the Collection tab.")
+        return self.collection
+
+    def use(self, run: Run | None) -> None:
+        self.run = run
+        self.changed()
+        session.update_session(run=run.id if run else None)
+
+    @property
+    def model(self) -> "TextureModel | None":
+        """The chosen run's model. The first use loads it, and torch."""
+        return runs.model_of(self.run.id) if self.run else None
+
+    @property
+    def evaluation(self) -> "Evaluation | None":
+        run = self.run
+        return runs.evaluation_of(run.id) if run and run.accuracy is not None else None
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the open collection's labels have changed since the chosen run learnt them."""
+        from texture_app.model.training import labels_digest
+
+        run, collection = self.run, self.collection
+        if not (run and collection) or run.folder != str(collection.root):
+            return False
+        return run.labels_digest != labels_digest(collection.samples)

@@ -1,0 +1,1 @@
+"""One module a tab. Each lists its panels, from the top down, in `PANELS`."""

@@ -1,0 +1,1 @@
+PANELS: tuple = ()

@@ -1,0 +1,153 @@
+"""Past runs: each a folder with a model, its held-out answers and a record of both.
+
+The record is written last and deleted first, so a run that is listed is whole. Listing runs needs
+no torch, which is why the engine is imported only where a model or its answers are read.
+"""
+
+import shutil
+import uuid
+import zipfile
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from texture_app.data.naming import clean_name
+from texture_app.data.samples import Sample
+from texture_app.errors import UserError
+from texture_app.evaluation.metrics import Estimate
+from texture_app.recipes import Recipe
+from texture_app.storage import atomic_write, workspace_folder
+from texture_app.workspace.records import DamagedRecord, read_record, write_record
+
+if TYPE_CHECKING:
+    from texture_app.evaluation.results import Evaluation
+    from texture_app.model.texture_model import TextureModel
+
+_ARRAYS = ("positions", "rounds", "log_probabilities", "strangeness")
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    name: str
+    created: str  # ISO 8601
+    folder: str | None  # of the collection; None for an imported model
+    recipe: Recipe
+    classes: tuple[str, ...]
+    images: int
+    labels_digest: str
+    synthetic: bool
+    accuracy: float | None  # None where it was not measured
+    note: str | None = None  # why not
+    autoencoder: str | None = None  # the saved one that it was given
+    curve: tuple[tuple[float, Estimate], ...] = ()  # specimens a species, and the accuracy
+    versions: dict[str, str] | None = None  # of the libraries that trained it
+
+
+@dataclass(frozen=True)
+class _Tested:
+    """An `Evaluation` without its arrays."""
+
+    recipe: Recipe
+    protocol: str
+    how: str
+    samples: tuple[Sample, ...]
+    classes: tuple[str, ...]
+    seconds: float
+    notes: tuple[str, ...]
+    synthetic: bool
+
+
+def save_run(
+    name: str,
+    model: "TextureModel",
+    evaluation: "Evaluation | None" = None,
+    folder: Path | None = None,
+    **details: Any,
+) -> Run:
+    card = model.card
+    run = Run(
+        uuid.uuid4().hex,
+        clean_name(name),
+        card.created,
+        str(folder) if folder else None,
+        card.recipe,
+        card.classes,
+        card.images,
+        card.labels_digest,
+        card.synthetic,
+        evaluation.accuracy.value if evaluation else None,
+        **details,
+    )
+    place = _folder(run.id)
+    try:
+        model.save(model_path(run.id))
+        if evaluation:
+            tested = _Tested(*(getattr(evaluation, field.name) for field in fields(_Tested)))
+            write_record(place / "tested.json", tested)
+            with atomic_write(place / "answers.npz") as scratch, scratch.open("wb") as file:
+                np.savez_compressed(file, **{key: getattr(evaluation, key) for key in _ARRAYS})
+        write_record(place / "run.json", run)
+    except UserError:
+        shutil.rmtree(place, ignore_errors=True)
+        raise
+    return run
+
+
+def load_run(run_id: str) -> Run:
+    return read_record(_folder(run_id) / "run.json", Run)
+
+
+def list_runs() -> tuple[list[Run], list[str]]:
+    """The runs, newest first, and the reasons why any others cannot be read."""
+    found, faults = [], []
+    for record in (workspace_folder() / "runs").glob("*/run.json"):
+        try:
+            found.append(read_record(record, Run))
+        except UserError as error:
+            faults.append(str(error))
+    return sorted(found, key=lambda run: run.created, reverse=True), faults
+
+
+def update_run(run_id: str, **changes: Any) -> Run:
+    run = replace(load_run(run_id), **changes)
+    write_record(_folder(run_id) / "run.json", run)
+    return run
+
+
+def delete_run(run_id: str) -> None:
+    (_folder(run_id) / "run.json").unlink(missing_ok=True)
+    shutil.rmtree(_folder(run_id), ignore_errors=True)
+
+
+def model_path(run_id: str) -> Path:
+    return _folder(run_id) / "texture.model"
+
+
+@lru_cache(maxsize=1)
+def model_of(run_id: str) -> "TextureModel":
+    from texture_app.model.texture_model import load_model
+
+    return load_model(model_path(run_id))
+
+
+@lru_cache(maxsize=2)
+def evaluation_of(run_id: str) -> "Evaluation":
+    from texture_app.evaluation.results import Evaluation
+
+    tested = read_record(_folder(run_id) / "tested.json", _Tested)
+    path = _folder(run_id) / "answers.npz"
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            return Evaluation(**vars(tested), **{key: arrays[key] for key in _ARRAYS})
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise DamagedRecord(f"{path} is missing or damaged. Train again.") from error
+
+
+def _folder(run_id: str) -> Path:
+    if not run_id.isalnum():
+        raise UserError(f"There is no run {run_id!r}. Choose one from the list.")
+    return workspace_folder() / "runs" / run_id
