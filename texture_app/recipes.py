@@ -41,10 +41,11 @@ class Recipe(BaseModel):
     covariance_depths: Depths = _setting((), "Layers whose covariance is pooled")
     mean_depths: Depths = _setting((), "Layers whose mean is taken")
     global_vector: bool = _setting(False, "Add the backbone's pooled output, the papers' FC")
-    channels: int = _setting(128, "Principal components kept of a layer that stands alone", ge=2)
+    fisher_channels: int = _setting(128, "Channels kept of a layer with its own Fisher vector", ge=1)
+    covariance_channels: int = _setting(64, "Principal components in a covariance", ge=2)
     gaussians: int = _setting(16, "Kinds of patch that a Fisher vector tells apart", ge=1, le=1024)
     weight_terms: bool = _setting(True, "Include equation 13 in Fisher vectors")
-    second_backbone: str | None = _setting(None, "Another network, whose covariances are added")
+    second_backbone: str | None = _setting(None, "Another network, whose covariances and means are added")
     second_depths: Depths = _setting((0.4, 0.6, 0.8), "The layers of that network")
 
     autoencoder: Literal["none", "mean", "fisher", "layers"] = _setting(
@@ -55,7 +56,7 @@ class Recipe(BaseModel):
     skips: bool = _setting(True, "Whether the autoencoder has skip connections")
 
     normalisation: Literal["balanced", "bhattacharyya", "l2"] = _setting(
-        "balanced", "Give the parts equal variance, or normalise as either paper does"
+        "balanced", "Learn how much each part counts, or normalise as either paper does"
     )
     transform: Literal["none", "nft", "pca", "lda", "autoencoder", "block-autoencoder"] = _setting(
         "none", "A stage between the description and the classifier"
@@ -118,6 +119,7 @@ _DEFAULT = Recipe(
     global_vector=True,
     gaussians=8,
     weight_terms=False,
+    copies=300,
 )
 _FV = Recipe(
     name="fv",
@@ -137,6 +139,7 @@ _DESCRIBED = [
             covariance_depths=_FIVE_DEPTHS[:3],
             mean_depths=_FIVE_DEPTHS[:3],
             global_vector=False,
+            copies=100,
         ),
         "For a first look at leaves: fewer layers of a smaller image",
     ),

@@ -29,3 +29,17 @@ def has_classmates(labels: Tensor, groups: Tensor) -> Tensor:
     """A mask of the rows whose class also occurs in another group."""
     classes_by_group = torch.stack([labels, groups]).unique(dim=1)[0]
     return classes_by_group.bincount()[labels] > 1
+
+
+def spread_over_classes(labels: Tensor, groups: Tensor, most: int) -> Tensor:
+    """At most `most` rows, taking each class's specimens in turn."""
+    if len(labels) <= most:
+        return torch.arange(len(labels))
+    turns = torch.empty(len(labels))
+    for rows in members_of(labels):
+        share = max(1, most // len(labels.unique()) // 4)  # so that no specimen fills a class
+        place = torch.empty(len(rows))
+        for rank, members in enumerate(members_of(groups[rows])):
+            place[members] = rank + len(rows) * (torch.arange(len(members)) // share).float()
+        turns[rows] = place.argsort(stable=True).argsort().float()
+    return turns.argsort(stable=True)[:most].sort().values

@@ -1,7 +1,9 @@
 """The one-vs-rest least-squares SVM, with leave-one-specimen-out scores in closed form."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import torch
 from torch import Tensor
@@ -46,7 +48,7 @@ def combine_rows(coefficients: Tensor, x: Tensor, rows: Tensor) -> Tensor:
     return total
 
 
-def ridge_inverse(gram: Tensor, ridge: float) -> Tensor:
+def ridge_inverse(gram: Tensor, ridge: float | Tensor) -> Tensor:
     """(K + 1 + ridge·I)⁻¹ for a Gram matrix K of mean diagonal one; the 1 is the bias."""
     system = gram + 1
     system.diagonal().add_(ridge)
@@ -56,22 +58,38 @@ def ridge_inverse(gram: Tensor, ridge: float) -> Tensor:
 def held_out_scores(inverse: Tensor, targets: Tensor, groups: Tensor) -> Tensor:
     """Each row's scores from the model that was fitted without the row's group."""
     duals = inverse @ targets
-    scores = targets.clone()
-    for rows in members_of(groups):
-        scores[rows] -= torch.linalg.solve(inverse[rows[:, None], rows], duals[rows])
-    return scores
+    residuals = torch.zeros_like(targets)
+    for rows, blocks in _group_blocks(inverse, groups):
+        residuals[rows] = torch.linalg.solve(blocks, duals[rows])
+    return targets - residuals
+
+
+def held_out_variances(inverse: Tensor, groups: Tensor) -> Tensor:
+    """How much of each row the other groups leave unexplained: a Gaussian process's variance."""
+    variances = torch.empty(len(groups))
+    for rows, blocks in _group_blocks(inverse, groups):
+        variances[rows] = torch.linalg.inv(blocks).diagonal(dim1=1, dim2=2)
+    return variances
+
+
+def _group_blocks(inverse: Tensor, groups: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+    """For each size of group, the rows (groups, size) and their diagonal blocks."""
+    for _, alike in groupby(sorted(members_of(groups), key=len), len):
+        rows = torch.stack(list(alike))
+        yield rows, inverse[rows[:, :, None], rows[:, None, :]]
 
 
 def fit_least_squares(
     x: Tensor,
     labels: Tensor,
     groups: Tensor,
-    ridge: float,
+    ridges: Tensor,
     progress: Progress = SILENT,
     block_rows: int = BLOCK_ROWS,
 ) -> tuple[Linear, Tensor]:
     """The classifier for (n, d) vectors, and their held-out scores (n, classes).
 
+    A row with a larger ridge is fitted more loosely.
     Rows beyond one block are solved by block Gauss–Seidel on the dual, so memory grows only
     linearly. Their held-out scores then come from their own block.
     """
@@ -81,7 +99,7 @@ def fit_least_squares(
     inverses, held_out = [], torch.empty_like(targets)
     for index, rows in enumerate(blocks):
         gram = gram_matrix(x, rows, progress.part(0, 0.8).share(index, len(blocks))) / energy
-        inverses.append(ridge_inverse(gram, ridge))
+        inverses.append(ridge_inverse(gram, ridges[rows]))
         held_out[rows] = held_out_scores(inverses[-1], targets[rows], groups[rows])
 
     model = Linear(torch.zeros(targets.shape[1], x.shape[1]), torch.zeros(targets.shape[1]))
@@ -89,7 +107,7 @@ def fit_least_squares(
     visits = list(zip(blocks, inverses, strict=True)) * (SWEEPS if len(blocks) > 1 else 1)
     for visit, (rows, inverse) in enumerate(progress.part(0.8, 1).each(visits, "Fitting the SVM")):
         fitted = torch.cat([model(x[some]) for some in rows.split(64)]) if visit else 0
-        step = inverse @ (targets[rows] - fitted - ridge * duals[rows])
+        step = inverse @ (targets[rows] - fitted - ridges[rows, None] * duals[rows])
         duals[rows] += step
         model.weights.add_(combine_rows(step, x, rows) / energy)
         model.bias.add_(step.sum(0))

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from texture_app.errors import UserError
 from texture_app.features.hardware import device, precision
+from texture_app.features.tuning import fold_batch_norms, tune_for_processor
 from texture_app.features.weights import weights_digest, weights_file
 from texture_app.progress import SILENT, Progress
 
@@ -46,11 +47,11 @@ class Backbone:
         self.device = device()
         self.dtype = precision(self.device)
         self.network.eval().requires_grad_(False)
+        if type(self.network) is timm.models.ResNet:
+            fold_batch_norms(self.network)
         self.network.to(self.device, self.dtype, memory_format=torch.channels_last)
-        if (self.device.type, self.dtype) == ("cpu", torch.bfloat16):
-            for module in self.network.modules():
-                if hasattr(module, "fused_attn"):
-                    module.fused_attn = False  # plain products are twice as fast there
+        if self.device.type == "cpu":
+            tune_for_processor(self.network, self.dtype)
         self.mean = 255 * torch.tensor(config.mean, device=self.device)
         self.deviation = 255 * torch.tensor(config.std, device=self.device)
         self.channels = self._measure_channels(size or (224, 224))

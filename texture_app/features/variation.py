@@ -54,13 +54,13 @@ def _alter(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     image = shrink(image, LARGEST_SIDE)
     if rng.random() < 0.6:
         image = image.transpose(Image.Transpose(int(rng.integers(7))))
-    if rng.random() < 0.6:
+    if rng.random() < 0.7:
         degrees = rng.uniform(-45, 45) * (rng.random() < 0.5)
-        image = turn_and_zoom(image, degrees, math.exp(rng.uniform(-0.3, 0.3)))
+        image = turn_and_zoom(image, degrees, math.exp(rng.uniform(0.1, 0.35) * rng.choice([-1, 1])))
     image = recolour(image, np.exp(rng.uniform(-0.2, 0.2) + rng.uniform(-0.08, 0.08, 3)).tolist())
     if rng.random() < 0.3:
         image = image.filter(ImageFilter.GaussianBlur(rng.uniform(0.4, 1.1)))
-    return recompress(image, int(rng.integers(60, 90))) if rng.random() < 0.35 else image
+    return recompress(image, int(rng.integers(55, 85))) if rng.random() < 0.4 else image
 
 
 def turn_and_zoom(image: Image.Image, degrees: float, zoom: float) -> Image.Image:

@@ -8,11 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from texture_app.data.samples import Collection
-from texture_app.encoding.holdout import has_classmates
+from texture_app.encoding.holdout import has_classmates, spread_over_classes
 from texture_app.encoding.least_squares import held_out_scores, ridge_inverse
 from texture_app.insight.likeness import Likeness
 from texture_app.model.calibration import UNCALIBRATED_SHARPNESS, fit_sharpness
-from texture_app.model.familiarity import spread_over_classes
 
 RIDGE = 0.02
 MOST_TEACHERS = 2000  # labelled images that the suggestions are fitted on

@@ -55,6 +55,13 @@ class Describer(Stage):
             return vectors
         return ((vectors - self.centre) * self.gain).half()
 
+    def weighted(self, weights: Tensor, vectors: Tensor) -> "Describer":
+        """With the parts' variances times `weights`. Its `vectors` are changed to match."""
+        gain = weights.sqrt().repeat_interleave(torch.tensor(self.lengths))
+        for rows in vectors.split(16):
+            rows.mul_(gain)
+        return replace(self, gain=gain if self.gain is None else self.gain * gain)
+
 
 def fit_describer(
     recipe: Recipe,

@@ -13,8 +13,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from texture_app.encoding.arrays import inner_products, sketch
-from texture_app.encoding.holdout import has_classmates, members_of
-from texture_app.encoding.least_squares import held_out_scores, ridge_inverse
+from texture_app.encoding.holdout import has_classmates, spread_over_classes
+from texture_app.encoding.least_squares import held_out_scores, held_out_variances, ridge_inverse
 from texture_app.encoding.stage import Stage
 from texture_app.features.variation import View
 
@@ -82,9 +82,7 @@ def fit_familiarity(
 
     inverse = draft._inverse
     scores = held_out_scores(inverse, functional.one_hot(labels).float(), groups)
-    unexplained = torch.empty(len(rows))
-    for members in members_of(groups):
-        unexplained[members] = torch.linalg.inv(inverse[members[:, None], members]).diagonal()
+    unexplained = held_out_variances(inverse, groups)
     original = torch.tensor([not view.copy for view in views])
     known = original & has_classmates(labels, groups)
     if not known.any():
@@ -102,20 +100,6 @@ def fit_familiarity(
     excess = draft._excess(scores, unexplained)
     together = excess[:, 0].quantile(1 - REFUSED_SHARE, interpolation="higher")
     return replace(draft, limits=torch.stack([together, torch.tensor(FAR)]))
-
-
-def spread_over_classes(labels: Tensor, groups: Tensor, most: int) -> Tensor:
-    """At most `most` rows, taking each class's specimens in turn."""
-    if len(labels) <= most:
-        return torch.arange(len(labels))
-    turns = torch.empty(len(labels))
-    for rows in members_of(labels):
-        share = max(1, most // len(labels.unique()) // 4)  # so that no specimen fills a class
-        place = torch.empty(len(rows))
-        for rank, members in enumerate(members_of(groups[rows])):
-            place[members] = rank + len(rows) * (torch.arange(len(members)) // share).float()
-        turns[rows] = place.argsort(stable=True).argsort().float()
-    return turns.argsort(stable=True)[:most].sort().values
 
 
 def _signs(scores: Tensor, unexplained: Tensor) -> Tensor:

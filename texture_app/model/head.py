@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from texture_app.encoding.holdout import has_classmates, inner_holdout
+from texture_app.encoding.holdout import has_classmates, inner_holdout, spread_over_classes
 from texture_app.encoding.least_squares import Linear, fit_least_squares
 from texture_app.encoding.networks import Lesson
 from texture_app.encoding.nft import BlockEnsemble, block_columns, fit_block_ensemble
@@ -20,6 +20,7 @@ from texture_app.encoding.rivals import (
 )
 from texture_app.encoding.stage import Stage
 from texture_app.encoding.svm import PairVotes, fit_one_vs_one, fit_one_vs_rest
+from texture_app.encoding.weighting import weigh_parts
 from texture_app.progress import Progress
 from texture_app.recipes import Recipe
 
@@ -29,6 +30,8 @@ Classifier = Linear | PairVotes | DirectNetwork
 MOST_STEPS = 100
 STOPPING_SHARE = 0.15  # of the specimens, held back to stop networks early, as patternnet does
 CALIBRATION_SHARE = 0.25
+COPY_RIDGE = 0.7  # fitted as tightly as the originals, copies would cost accuracy on clean scans
+WEIGHED_ROWS = 640
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,22 @@ class Examples:
     vectors: Tensor
     labels: Tensor
     groups: Tensor  # rows of one specimen share a number
+    original: Tensor  # false for altered copies
     part_lengths: tuple[int, ...]
 
     def only(self, rows: Tensor) -> "Examples":
-        return Examples(self.vectors[rows], self.labels[rows], self.groups[rows], self.part_lengths)
+        kept = (column[rows] for column in (self.vectors, self.labels, self.groups, self.original))
+        vectors, labels, groups, original = kept
+        return Examples(vectors, labels, groups, original, self.part_lengths)
+
+    def least_squares(self, ridge: float, progress: Progress) -> tuple[Linear, Tensor]:
+        ridges = torch.where(self.original, ridge, ridge + COPY_RIDGE)
+        return fit_least_squares(self.vectors, self.labels, self.groups, ridges, progress)
+
+    def part_weights(self, ridge: float) -> Tensor:
+        rows = self.original.nonzero()[:, 0]
+        some = self.only(rows[spread_over_classes(self.labels[rows], self.groups[rows], WEIGHED_ROWS)])
+        return weigh_parts(some.vectors, self.part_lengths, some.labels, some.groups, ridge)
 
     def lesson(self, hidden: tuple[int, ...], seed: int, supervised: bool = True) -> Lesson:
         held_out = inner_holdout(self.labels, self.groups, STOPPING_SHARE, seed)
@@ -58,9 +73,8 @@ class Examples:
 def fit_head(recipe: Recipe, examples: Examples, progress: Progress) -> tuple[Head, Tensor]:
     """The head, and scores (n, classes) from heads that never saw the row's specimen, else NaN."""
     if recipe.classifier == "least-squares" and recipe.transform == "none":
-        x, labels, groups = examples.vectors, examples.labels, examples.groups
-        classifier, scores = fit_least_squares(x, labels, groups, recipe.ridge, progress)
-        scores[~has_classmates(labels, groups)] = torch.nan
+        classifier, scores = examples.least_squares(recipe.ridge, progress)
+        scores[~has_classmates(examples.labels, examples.groups)] = torch.nan
         return Head(None, classifier), scores
 
     scores = torch.full((len(examples.labels), int(examples.labels.max()) + 1), torch.nan)
@@ -101,9 +115,7 @@ _TRANSFORMS: dict[str, Callable[[Recipe, Examples, Progress], Transform]] = {
     "lda": lambda r, e, p: fit_lda(e.vectors, e.labels, p),
 }
 _CLASSIFIERS: dict[str, Callable[[Recipe, Examples, Progress], Classifier]] = {
-    "least-squares": lambda r, e, p: fit_least_squares(e.vectors, e.labels, e.groups, r.ridge, p)[
-        0
-    ],
+    "least-squares": lambda r, e, p: e.least_squares(r.ridge, p)[0],
     "svm": lambda r, e, p: fit_one_vs_rest(e.vectors, e.labels, r.c, p),
     "svm-pairs": lambda r, e, p: fit_one_vs_one(e.vectors, e.labels, r.c, p),
     "network": lambda r, e, p: fit_direct_network(

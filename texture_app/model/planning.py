@@ -38,6 +38,8 @@ def plan(
     if recipe.second_backbone:
         sources.append(BackboneSource.of(recipe.second_backbone, size, (), progress))
         plans += _covariances(recipe, sources[-1], recipe.second_depths)
+        taps = [(sources[-1].identity, at) for at in _at(recipe.second_depths, sources[-1])]
+        plans += [MeanPlan((tap,), standardise) for tap in taps]
     if autoencoder:
         encoder = EncoderSource(replace(autoencoder, moments=(), history=(), seen=()))
         sources.append(encoder)
@@ -103,7 +105,7 @@ def _joint_fisher(recipe: Recipe, source: BackboneSource) -> FisherPlan:
 
 
 def _own_fisher(recipe: Recipe, source: Source, layer: int) -> FisherPlan:
-    width = min(recipe.channels, source.channels[layer])
+    width = min(recipe.fisher_channels, source.channels[layer])
     taps = ((source.identity, layer),)
     return FisherPlan(
         taps, (recipe.reduction,), width, recipe.gaussians, recipe.weight_terms, recipe.seed
@@ -111,4 +113,4 @@ def _own_fisher(recipe: Recipe, source: Source, layer: int) -> FisherPlan:
 
 
 def _covariances(recipe: Recipe, source: Source, depths: Sequence[float]) -> list[Plan]:
-    return [CovariancePlan(((source.identity, at),), recipe.channels) for at in _at(depths, source)]
+    return [CovariancePlan(((source.identity, at),), recipe.covariance_channels) for at in _at(depths, source)]

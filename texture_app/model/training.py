@@ -69,11 +69,14 @@ class Trainer:
         numbers = {label: number for number, label in enumerate(self.classes)}
         labels = torch.tensor([numbers[str(view.sample.label)] for view in views])
         groups = torch.tensor([self.groups[view.sample] for view in views])
-        examples = Examples(vectors, labels, groups, describer.lengths)
+        original = torch.tensor([not view.copy for view in views])
+        examples = Examples(vectors, labels, groups, original, describer.lengths)
+        if recipe.normalisation == "balanced":
+            describer = describer.weighted(examples.part_weights(recipe.ridge), vectors)
         head, held_out = fit_head(recipe, examples, progress.part(described, 0.98))
 
         progress("Calibrating", 0.98)
-        usable = ~held_out[:, 0].isnan() & torch.tensor([not view.copy for view in views])
+        usable = ~held_out[:, 0].isnan() & original
         specimens = len(groups[usable].unique())
         sharpness = (
             fit_sharpness(held_out[usable], labels[usable], specimens) if specimens else None
