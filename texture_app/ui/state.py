@@ -3,7 +3,6 @@
 import threading
 import uuid
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from texture_app.errors import UserError
 from texture_app.progress import Progress
 from texture_app.ui.jobs import Jobs
 from texture_app.workspace import collections, runs, session
+from texture_app.workspace.labels import with_stored_labels
 from texture_app.workspace.runs import Run
 from texture_app.workspace.session import Cutting
 
@@ -62,19 +62,13 @@ class State:
             self.cutting = cutting
             self._set(pages, cut)
 
-    def labels_changed(self, pages: Collection) -> None:
-        """Take `pages`, the open folder's whole images with their new labels."""
+    def labels_changed(self) -> None:
+        """Take up the labels as they now stand in the store."""
         with self._lock:
-            if not (self.pages and self.collection) or pages.root != self.pages.root:
-                return
-            cut = pages
-            if self.cutting.windows:
-                labels = {(page.name, page.page): page.label for page in pages.samples}
-                windows = (
-                    replace(w, label=labels[w.name, w.page]) for w in self.collection.samples
-                )
-                cut = replace(self.collection, samples=tuple(windows))
-            self._set(pages, cut)
+            if self.pages and self.collection:
+                pages = with_stored_labels(self.pages)
+                whole = self.collection is self.pages
+                self._set(pages, pages if whole else with_stored_labels(self.collection))
 
     def _set(self, pages: Collection, cut: Collection) -> None:
         self._by_key = {sample.key: sample for sample in (*pages.samples, *cut.samples)}
