@@ -35,7 +35,7 @@ def read_archive(path: Path, kind: type[S], noun: str) -> S:
             if int(header["texture-app"]) > FORMAT_VERSION:
                 raise UserError(
                     f"{path.name} was written by a newer Texture App (format "
-                    f"{header['texture-app']}; this one reads {FORMAT_VERSION}). Upgrade to open it."
+                    f"{header['texture-app']}; this one reads {FORMAT_VERSION}). Upgrade it."
                 )
             # Copies, so that the file can be replaced or deleted while its content is in use.
             tensors = {name: file.get_tensor(name).clone() for name in file.offset_keys()}

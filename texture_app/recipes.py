@@ -41,11 +41,15 @@ class Recipe(BaseModel):
     covariance_depths: Depths = _setting((), "Layers whose covariance is pooled")
     mean_depths: Depths = _setting((), "Layers whose mean is taken")
     global_vector: bool = _setting(False, "Add the backbone's pooled output, the papers' FC")
-    fisher_channels: int = _setting(128, "Channels kept of a layer with its own Fisher vector", ge=1)
+    fisher_channels: int = _setting(
+        128, "Channels kept of a layer with its own Fisher vector", ge=1
+    )
     covariance_channels: int = _setting(64, "Principal components in a covariance", ge=2)
     gaussians: int = _setting(16, "Kinds of patch that a Fisher vector tells apart", ge=1, le=1024)
     weight_terms: bool = _setting(True, "Include equation 13 in Fisher vectors")
-    second_backbone: str | None = _setting(None, "Another network, whose covariances and means are added")
+    second_backbone: str | None = _setting(
+        None, "Another network, whose covariances and means are added"
+    )
     second_depths: Depths = _setting((0.4, 0.6, 0.8), "The layers of that network")
 
     autoencoder: Literal["none", "mean", "fisher", "layers"] = _setting(

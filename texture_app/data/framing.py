@@ -121,7 +121,7 @@ def framing_of(samples: Sequence[Sample]) -> Framing:
     if not samples:
         return whole
     alike = [sample for sample in samples if sample.dpi == dpi]
-    (width, height), number = Counter(map(_extent, alike)).most_common(1)[0]
+    (width, height), number = Counter(sample.extent for sample in alike).most_common(1)[0]
     cut_here = all(sample.leaf for sample in samples)
     ready_cut = width == height <= _LARGEST_READY_CUT and number >= 0.8 * len(alike)
     if cut_here or (ready_cut and not _typical_leaves(samples)):
@@ -163,7 +163,7 @@ def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) 
     """Windows that cover what `windows.size` pixels do at `dpi`."""
     size = max(1, round(windows.size * page.dpi / dpi)) if page.dpi and dpi else windows.size
     page = replace(page, box=_within(page, region)) if region else page
-    if max(_extent(page)) <= _STILL_ONE_WINDOW * max(size, windows.size):
+    if max(page.extent) <= _STILL_ONE_WINDOW * max(size, windows.size):
         return Framed([[page]])
 
     notes = []
@@ -199,11 +199,6 @@ def _within(page: Sample, region: Box) -> Box:
     if left == right or top == bottom:
         raise UserError(f"The chosen region holds no part of {page.name}. Choose it again.")
     return left, top, right, bottom
-
-
-def _extent(sample: Sample) -> tuple[int, int]:
-    left, top, right, bottom = sample.box or (0, 0, *sample.size)
-    return right - left, bottom - top
 
 
 def _usual_dpi(samples: Sequence[Sample]) -> float | None:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from texture_app.errors import UserError
 from texture_app.features.hardware import device, precision
-from texture_app.features.tuning import fold_batch_norms, tune_for_processor
+from texture_app.features.tuning import fold_batch_norms, fold_layer_scales, tune_for_processor
 from texture_app.features.weights import weights_digest, weights_file
 from texture_app.progress import SILENT, Progress
 
@@ -49,9 +49,13 @@ class Backbone:
         self.network.eval().requires_grad_(False)
         if type(self.network) is timm.models.ResNet:
             fold_batch_norms(self.network)
+        perceptrons = [m for m in self.network.modules() if type(m) is timm.layers.Mlp]
+        for block in self.network.modules():
+            if type(block) is timm.models.vision_transformer.Block and block.mlp in perceptrons:
+                fold_layer_scales(block)
         self.network.to(self.device, self.dtype, memory_format=torch.channels_last)
         if self.device.type == "cpu":
-            tune_for_processor(self.network, self.dtype)
+            tune_for_processor(self.network, perceptrons, self.dtype)
         self.mean = 255 * torch.tensor(config.mean, device=self.device)
         self.deviation = 255 * torch.tensor(config.std, device=self.device)
         self.channels = self._measure_channels(size or (224, 224))
@@ -115,7 +119,7 @@ def _build(name: str, path: Path, digest: str, size: Size | None, dtype: torch.d
     except (SafetensorError, RuntimeError, AssertionError, TypeError) as error:
         raise UserError(
             f"{name} cannot be run at {size or 'any size'} with the weights in {path} "
-            f"({str(error).splitlines()[0]}). Change the width, or delete the file to fetch it anew."
+            f"({str(error).splitlines()[0]}). Change the width, or delete the file to renew it."
         ) from error
 
 

@@ -1,7 +1,9 @@
 """Rewrites that make a frozen network faster on a processor without changing what it computes."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -19,16 +21,37 @@ def fold_batch_norms(network: nn.Module) -> None:
                 setattr(parent, norm_name, nn.Identity())
 
 
-def tune_for_processor(network: nn.Module, dtype: torch.dtype) -> None:
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+def fold_layer_scales(block: Any) -> None:
+    """Moves a transformer block's scales into the linear layers that they follow."""
+    for name, linear in (("ls1", block.attn.proj), ("ls2", block.mlp.fc2)):
+        if (gamma := getattr(getattr(block, name), "gamma", None)) is not None:
+            linear.weight.mul_(gamma[:, None])
+            if linear.bias is not None:
+                linear.bias.mul_(gamma)
+            setattr(block, name, nn.Identity())
+
+
+def tune_for_processor(network: nn.Module, perceptrons: Sequence[Any], dtype: torch.dtype) -> None:
+    """`perceptrons` are those of its modules that apply their `act` to their `fc1`."""
     for module in network.modules():
         if hasattr(module, "fused_attn") and dtype == torch.bfloat16:
             module.fused_attn = False  # type: ignore[assignment]  # plain products are faster
-        if type(module) is nn.Linear and x86 and torch.backends.mkldnn.is_available():
-            # oneDNN would otherwise lay the weights out again for every batch.
-            packed = torch.ops.mkldnn._reorder_linear_weight(module.weight, USUAL_ROWS)
-            module.forward = partial(_packed_linear, packed, module.bias)  # type: ignore[method-assign]
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (x86 and torch.backends.mkldnn.is_available()):
+        return
+    # oneDNN would otherwise lay the weights out again for every batch.
+    packed = {
+        module: torch.ops.mkldnn._reorder_linear_weight(module.weight, USUAL_ROWS)
+        for module in network.modules()
+        if type(module) is nn.Linear
+    }
+    for linear, weight in packed.items():
+        linear.forward = partial(_packed_linear, weight, linear.bias, "none")  # type: ignore[method-assign]
+    for mlp in perceptrons:
+        if type(mlp.act) is nn.GELU and mlp.act.approximate == "none" and mlp.fc1 in packed:
+            mlp.fc1.forward = partial(_packed_linear, packed[mlp.fc1], mlp.fc1.bias, "gelu")
+            mlp.act = nn.Identity()
 
 
-def _packed_linear(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+def _packed_linear(weight: Tensor, bias: Tensor | None, activation: str, x: Tensor) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, activation, [], "none")

@@ -56,7 +56,9 @@ def _alter(image: Image.Image, rng: np.random.Generator) -> Image.Image:
         image = image.transpose(Image.Transpose(int(rng.integers(7))))
     if rng.random() < 0.7:
         degrees = rng.uniform(-45, 45) * (rng.random() < 0.5)
-        image = turn_and_zoom(image, degrees, math.exp(rng.uniform(0.1, 0.35) * rng.choice([-1, 1])))
+        image = turn_and_zoom(
+            image, degrees, math.exp(rng.uniform(0.1, 0.35) * rng.choice([-1, 1]))
+        )
     image = recolour(image, np.exp(rng.uniform(-0.2, 0.2) + rng.uniform(-0.08, 0.08, 3)).tolist())
     if rng.random() < 0.3:
         image = image.filter(ImageFilter.GaussianBlur(rng.uniform(0.4, 1.1)))

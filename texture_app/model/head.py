@@ -62,7 +62,9 @@ class Examples:
 
     def part_weights(self, ridge: float) -> Tensor:
         rows = self.original.nonzero()[:, 0]
-        some = self.only(rows[spread_over_classes(self.labels[rows], self.groups[rows], WEIGHED_ROWS)])
+        some = self.only(
+            rows[spread_over_classes(self.labels[rows], self.groups[rows], WEIGHED_ROWS)]
+        )
         return weigh_parts(some.vectors, self.part_lengths, some.labels, some.groups, ridge)
 
     def lesson(self, hidden: tuple[int, ...], seed: int, supervised: bool = True) -> Lesson:

@@ -113,4 +113,7 @@ def _own_fisher(recipe: Recipe, source: Source, layer: int) -> FisherPlan:
 
 
 def _covariances(recipe: Recipe, source: Source, depths: Sequence[float]) -> list[Plan]:
-    return [CovariancePlan(((source.identity, at),), recipe.covariance_channels) for at in _at(depths, source)]
+    return [
+        CovariancePlan(((source.identity, at),), recipe.covariance_channels)
+        for at in _at(depths, source)
+    ]

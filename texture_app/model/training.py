@@ -48,8 +48,8 @@ class Trainer:
     ) -> TextureModel:
         if autoencoder and recipe.autoencoder == "none":
             raise UserError(
-                f"The recipe {recipe.name} uses no autoencoder. Choose fvae, fcfvae or autoencoder, "
-                "or set autoencoder=fisher."
+                f"The recipe {recipe.name} uses no autoencoder. Choose fvae, fcfvae or "
+                "autoencoder, or set autoencoder=fisher."
             )
         if recipe.autoencoder != "none" and not autoencoder:
             autoencoder = self._pretrained(recipe, progress.part(0, 0.6))

@@ -1,0 +1,1 @@
+"""The measurements behind docs/benchmarks.md. Start them with `python -m benchmarks`."""

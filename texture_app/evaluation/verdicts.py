@@ -1,0 +1,38 @@
+"""What the reliability diagram and the learning curve say, in a sentence."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from texture_app.evaluation.metrics import Estimate, calibration_error
+
+if TYPE_CHECKING:
+    from texture_app.evaluation.results import Evaluation
+
+Curve = Sequence[tuple[float, Estimate]]  # training specimens a species, and the accuracy
+_NOTABLE = 0.01
+
+
+def on_confidence(evaluation: "Evaluation") -> str:
+    stated, right = evaluation.confidence.mean(), evaluation.correct.mean()
+    gap = calibration_error(evaluation.confidence, evaluation.correct)
+    return (
+        f"On average the model was {stated:.1%} sure and {right:.1%} right. Level by level, "
+        f"confidence and accuracy differ by {100 * gap:.1f} points (the calibration error)."
+    )
+
+
+def on_more_leaves(curve: Curve) -> str:
+    if len(curve) < 2:
+        return "Probably: only one specimen a species is left to train on, too few for a curve."
+    (fewer, before), (more, after) = curve[-2:]
+    gain = after.value - before.value
+    if gain < _NOTABLE:
+        verdict = "Not much: the curve has levelled off."
+    elif before.value < after.low:
+        verdict = "Yes: the curve is still rising."
+    else:
+        verdict = "Perhaps: the curve still rises, but by less than its uncertainty."
+    return (
+        f"{verdict} Going from {round(fewer, 1):g} to {round(more, 1):g} specimens a species "
+        f"changed the accuracy by {100 * gain:+.1f} points."
+    )
