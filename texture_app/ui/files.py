@@ -1,5 +1,7 @@
 """The only files that pass between page and server: thumbnails, exports and uploads."""
 
+import base64
+import io
 import os
 import shutil
 import tempfile
@@ -13,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from urllib.parse import quote
 
+from PIL import Image
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
@@ -84,10 +87,31 @@ def gather(uploads: Sequence[Upload], folder: Path) -> list[Path]:
     return targets
 
 
+def receive(uploads: Sequence[Upload]) -> Path:
+    """The one file that was asked for, under its own name, until the app stops."""
+    if len(uploads) != 1:
+        raise UserError(f"That is {len(uploads)} files. Choose one.")
+    return gather(uploads, scratch_folder())[0]
+
+
 def export_path(name: str) -> Path:
     """Where to write a file that an action then hands over with `Reply(download=...)`."""
     safe = "".join(c if c.isalnum() or c in " ._-" else "_" for c in name)
     return scratch_folder() / safe[-120:].lstrip(". ")
+
+
+def export_copy(path: Path, name: str) -> Path:
+    try:
+        return Path(shutil.copyfile(path, export_path(name)))
+    except OSError as error:
+        raise UserError(f"Cannot copy {path}: {error.strerror}.") from error
+
+
+def picture_url(image: Image.Image) -> str:
+    """For a small picture that the app has drawn itself."""
+    content = io.BytesIO()
+    image.save(content, "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
 def download_url(path: Path) -> str:

@@ -27,6 +27,7 @@ class Job:
     fraction: float = 0.0
     message: str | None = None
     stop: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
     marks: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=_PACE_SECONDS))
 
     def hear(self, stage: str, fraction: float) -> None:
@@ -85,6 +86,7 @@ class Jobs:
             job.message = explain_failure(error)
             job.status = "failed"
         self._changed()
+        job.ended.set()
 
 
 def explain_failure(error: Exception) -> str:

@@ -1,20 +1,17 @@
 """The templates. They escape every value, so a user's names stay text."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from texture_app.data.naming import counted
+from texture_app.data.naming import counted, percent
 from texture_app.data.samples import Collection
-from texture_app.ui.files import LARGE, thumbnail_url
+from texture_app.ui.files import LARGE, picture_url, thumbnail_url
 
-
-def percent(share: float | None, digits: int = 0) -> str:
-    """Rounding never turns nearly all into all."""
-    if share is None:
-        return "–"
-    return f"{min(share, 1 - 10 ** -(digits + 2)) if share < 1 else share:.{digits}%}"
+T = TypeVar("T")
 
 
 def duration(seconds: float) -> str:
@@ -26,6 +23,20 @@ def duration(seconds: float) -> str:
 
 def local_time(iso: str) -> str:
     return datetime.fromisoformat(iso).astimezone().strftime("%d %b %Y, %H:%M").lstrip("0")
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: Sequence[T]
+    number: int  # from 0
+    count: int
+
+
+def paged(items: Sequence[T], number: int, size: int) -> Page[T]:
+    """The page of that number, or the nearest that there is."""
+    count = max(1, -(-len(items) // size))
+    number = min(max(number, 0), count - 1)
+    return Page(items[number * size : (number + 1) * size], number, count)
 
 
 def title_of(collection: Collection) -> str:
@@ -46,6 +57,7 @@ TEMPLATES.filters.update(
     counted=counted,
     title_of=title_of,
     thumbnail=thumbnail_url,
+    picture=picture_url,
     number="{:,}".format,
 )
 TEMPLATES.globals["LARGE"] = LARGE

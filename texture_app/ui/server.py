@@ -19,6 +19,7 @@ from texture_app.ui.panel import STATIC
 from texture_app.ui.state import State
 
 _PAGE_FIRST_SECONDS = 2.5
+_SHARED_SCRIPTS = ("uploads.js", "regions.js", "panels.js")
 
 
 def launch(folder: str | None = None, port: int | None = None, open_browser: bool = True) -> None:
@@ -84,7 +85,7 @@ def _head() -> str:
     """Styles go here because Gradio rewrites the selectors of those that it is given as `css`."""
     sheets = sorted(STATIC.glob("*.css"), key=lambda path: (path.name != "base.css", path.name))
     style = "".join(path.read_text("utf-8") for path in sheets)
-    script = "".join((STATIC / name).read_text("utf-8") for name in ("uploads.js", "panels.js"))
+    script = "".join((STATIC / name).read_text("utf-8") for name in _SHARED_SCRIPTS)
     return f"<style>{style}</style><script>{script}</script>"
 
 

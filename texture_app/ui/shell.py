@@ -34,6 +34,7 @@ class JobTray(Panel):
     @action
     def pulse(self) -> Reply:
         """Asked again and again, it is how a page learns that anything has changed."""
+        self.state.follow_labels()
         jobs = self.state.jobs.all()
         facts = [
             {key: getattr(job, key) for key in ("id", "status", "tab", "message")} for job in jobs

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from texture_app.data.demo import demo_folder
-from texture_app.data.framing import cut_collection
+from texture_app.data.framing import Windows, cut_collection, has_whole_leaves, suggest_windows
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.progress import Progress
 from texture_app.ui.jobs import Jobs
-from texture_app.workspace import collections, runs, session
+from texture_app.workspace import collections, label_store, runs, session
 from texture_app.workspace.labels import with_stored_labels
 from texture_app.workspace.runs import Run
 from texture_app.workspace.session import Cutting
@@ -29,8 +29,11 @@ class State:
         self.pages: Collection | None = None  # the open folder's whole images
         self.collection: Collection | None = None  # what trains: those, or their windows
         self.cutting = Cutting()
+        self.whole_leaves = False
+        self.suggested_windows: Windows | None = None
         self.run: Run | None = None
         self._by_key: dict[str, Sample] = {}
+        self._revision: tuple[int, ...] = ()  # of the label store, when it was last read
         self._lock = threading.RLock()
         self.changed()
 
@@ -50,10 +53,31 @@ class State:
 
         self.jobs.start("open", "Opening the collection", work)
 
-    def open(self, folder: Path | str, progress: Progress, pattern: str | None = None) -> None:
-        pages = collections.open_collection(folder, None, pattern, progress.part(0, 0.5))
+    def open(
+        self,
+        folder: Path | str,
+        progress: Progress,
+        pattern: str | None = None,
+        sheet: Path | None = None,
+    ) -> None:
+        """A `pattern` or a label `sheet` is stored, and holds for this folder from now on."""
+        with suppress(UserError):  # an unwritable workspace still opens a folder
+            self._revision = self._revision or label_store.revision()
+        pages = collections.open_and_remember(folder, sheet, pattern, progress.part(0, 0.5))
+        progress("Looking for whole leaves", 0.5)
+        whole_leaves = not pages.synthetic and has_whole_leaves(pages)
+        suggested = suggest_windows(pages) if whole_leaves else None
         self.show(pages, session.load_cutting(pages.root), progress.part(0.5, 1))
-        session.update_session(folder=str(pages.root), demo=pages.synthetic)
+        self.whole_leaves, self.suggested_windows = whole_leaves, suggested
+        self.changed()
+        session.note_opened(pages.root, pages.synthetic)
+
+    def close(self) -> None:
+        with self._lock:
+            self.pages = self.collection = None
+            self._by_key = {}
+        self.changed()
+        session.update_session(folder=None, demo=False)
 
     def show(self, pages: Collection, cutting: Cutting, progress: Progress) -> None:
         windows = cutting.windows
@@ -61,14 +85,23 @@ class State:
         with self._lock:
             self.cutting = cutting
             self._set(pages, cut)
+            if windows:  # each leaf of a sheet may have a label of its own
+                self.labels_changed()
 
     def labels_changed(self) -> None:
         """Take up the labels as they now stand in the store."""
         with self._lock:
             if self.pages and self.collection:
+                self._revision = label_store.revision()
                 pages = with_stored_labels(self.pages)
                 whole = self.collection is self.pages
                 self._set(pages, pages if whole else with_stored_labels(self.collection))
+
+    def follow_labels(self) -> None:
+        """Notice labels that another process has given."""
+        with suppress(UserError):
+            if self.pages and self._revision != label_store.revision():
+                self.labels_changed()
 
     def _set(self, pages: Collection, cut: Collection) -> None:
         self._by_key = {sample.key: sample for sample in (*pages.samples, *cut.samples)}

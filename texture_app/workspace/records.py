@@ -1,6 +1,7 @@
 """Small JSON files that carry their format version."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -36,3 +37,14 @@ def read_record(path: Path, kind: type[T]) -> T:
         return TypeAdapter(kind).validate_python(record["content"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise DamagedRecord(f"{path} is missing or damaged. Restore it from a backup.") from error
+
+
+def read_records(paths: Iterable[Path], kind: type[T]) -> tuple[list[T], list[str]]:
+    """The records that can be read, and the reasons why the others cannot."""
+    found, faults = [], []
+    for path in paths:
+        try:
+            found.append(read_record(path, kind))
+        except UserError as error:
+            faults.append(str(error))
+    return found, faults

@@ -9,6 +9,7 @@ import uuid
 import zipfile
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ from texture_app.errors import UserError
 from texture_app.evaluation.metrics import Estimate
 from texture_app.recipes import Recipe
 from texture_app.storage import atomic_write, workspace_folder
-from texture_app.workspace.records import DamagedRecord, read_record, write_record
+from texture_app.workspace.records import DamagedRecord, read_record, read_records, write_record
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
@@ -103,13 +104,14 @@ def load_run(run_id: str) -> Run:
 
 def list_runs() -> tuple[list[Run], list[str]]:
     """The runs, newest first, and the reasons why any others cannot be read."""
-    found, faults = [], []
-    for record in (workspace_folder() / "runs").glob("*/run.json"):
-        try:
-            found.append(read_record(record, Run))
-        except UserError as error:
-            faults.append(str(error))
+    found, faults = read_records((workspace_folder() / "runs").glob("*/run.json"), Run)
     return sorted(found, key=lambda run: run.created, reverse=True), faults
+
+
+def unused_name(name: str) -> str:
+    taken = {run.name for run in list_runs()[0]}
+    numbered = (f"{name} ({number})" for number in count(2))
+    return next(free for free in chain([name], numbered) if free not in taken)
 
 
 def update_run(run_id: str, **changes: Any) -> Run:

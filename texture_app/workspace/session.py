@@ -12,6 +12,7 @@ from texture_app.data.samples import Box
 from texture_app.storage import workspace_folder
 from texture_app.workspace.records import DamagedRecord, read_record, write_record
 
+_MOST_RECENT = 6
 _UPDATING = threading.Lock()
 
 
@@ -20,6 +21,7 @@ class Session:
     folder: str | None = None
     demo: bool = False  # which is drawn again if the cache was cleared
     run: str | None = None
+    recent: tuple[str, ...] = ()  # folders, the latest first
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,13 @@ def load_session() -> Session:
 def update_session(**changes: Any) -> None:
     with _UPDATING:
         write_record(workspace_folder() / "session.json", replace(load_session(), **changes))
+
+
+def note_opened(root: Path, demo: bool) -> None:
+    recent = load_session().recent
+    if not demo:
+        recent = tuple(dict.fromkeys((str(root), *recent)))[:_MOST_RECENT]
+    update_session(folder=str(root), demo=demo, recent=recent)
 
 
 def load_cutting(root: Path) -> Cutting:

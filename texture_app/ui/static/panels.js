@@ -4,6 +4,7 @@
 //   data-set='{"a": 1}'   set the tab's parameters, which the panels' views receive
 //   data-param            on a field: set the parameter of its name as it changes
 //   data-upload="action"  on a file input or drop zone: upload, then call it with `files`
+//   data-region="action"  on a scan: call it with the `region` that is dragged out
 //   data-tab="train"      go to that tab
 //   data-zoom="address"   show that image large, captioned with the element's title
 //   data-check="all|none" tick or clear the form's boxes
@@ -56,7 +57,7 @@ function fieldsOf(form, submitter) {
 // over by name. Where the server has changed a default, the server wins.
 function entriesIn(element) {
   const entries = new Map();
-  const where = (field) => `${field.form?.dataset.do}/${field.form?.dataset.args}/${field.name}`;
+  const where = (field) => `${field.form?.dataset.do}/${field.form?.dataset.args}/${field.id || field.name}`;
   for (const node of element.querySelectorAll("input:not([type=file]), select option, details[id]")) {
     const [key, property, initial] = node.matches("details")
       ? [node.id, "open", node.dataset.open !== undefined]
@@ -149,7 +150,7 @@ class Panel {
 
   async send(name, files) {
     files = files.filter(({ name }) => !/(^|\/)\./.test(name));
-    if (!files.length) return;
+    if (!files.length) return toast("There are no files in that. Choose images or a folder.", "bad");
     const note = Object.assign(document.createElement("p"), { className: "toast uploading" });
     const report = (done) => (note.textContent = `Uploading: ${done} of ${files.length} files`);
     report(0);
@@ -182,9 +183,18 @@ class Panel {
       if (form.dataset.do) perform(form, fieldsOf(form, event.submitter));
     });
     on("click", "[data-set]", (node) => this.set(JSON.parse(node.dataset.set)));
-    on("input", "[data-param]", (field) =>
-      this.set({ [field.name]: field.type === "checkbox" ? field.checked : field.value }),
-    );
+    let pause;
+    on("input", "[data-param]", (field) => {
+      this.params[field.name] = field.type === "checkbox" ? field.checked : field.value;
+      clearTimeout(pause);
+      const typed = field.matches("[type=text], [type=number], [type=search]");
+      pause = setTimeout(() => this.set({}), typed ? 150 : 0);
+    });
+    on("pointerdown", "[data-region]", (scan, event) => {
+      const { region: name, args } = scan.dataset;
+      if (event.button) return;
+      dragRegion(scan, event, (region) => this.run(name, { ...JSON.parse(args), region }));
+    });
     on("click", "[data-tab]", (node) => goToTab(node.dataset.tab));
     on("click", "[data-zoom]", (node) => zoom(node.dataset.zoom, node.title));
     on("click", "[data-check]", (button) => {
@@ -200,6 +210,7 @@ class Panel {
     on("dragleave", "[data-upload]", (zone) => zone.classList.remove("over"));
     on("drop", "[data-upload]", async (zone, event) => {
       zone.classList.remove("over");
+      if (!event.dataTransfer.types.includes("Files")) return;
       this.send(zone.dataset.upload, await droppedFiles(event.dataTransfer));
     });
   }

@@ -1,0 +1,53 @@
+"""What the Classify tab shows for an answer: where the evidence lies, and the likest references."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from texture_app.data.samples import Sample
+from texture_app.errors import UserError
+from texture_app.ui.files import LARGE, cached_thumbnail_url, thumbnail_url
+from texture_app.workspace import runs
+from texture_app.workspace.runs import Run
+
+if TYPE_CHECKING:
+    from texture_app.insight.explanation import Reference
+
+_FOR, _AGAINST = (0, 114, 255), (255, 130, 0)
+_MOST_OPAQUE = 165
+_SMOOTHED = 96  # pixels
+
+
+@dataclass(frozen=True)
+class ShownReference:
+    name: str
+    small: str | None  # addresses; None where the image is not on this computer
+    large: str | None
+
+
+def evidence_layer(evidence: np.ndarray) -> Image.Image:
+    """A layer to stretch over the image: blue speaks for the species, orange against."""
+    cells = Image.fromarray(evidence.astype(np.float32))
+    smooth = np.asarray(cells.resize((_SMOOTHED,) * 2, Image.Resampling.BICUBIC)).clip(-1, 1)
+    colour = np.where(smooth[..., None] > 0, _FOR, _AGAINST)
+    return Image.fromarray(np.dstack([colour, _MOST_OPAQUE * abs(smooth)]).astype(np.uint8))
+
+
+def show_reference(reference: "Reference", run: Run, open_now: Sample | None) -> ShownReference:
+    sample = open_now or _tested(run.id).get(reference.key)
+    if sample and sample.path.exists():
+        return ShownReference(reference.name, thumbnail_url(sample), thumbnail_url(sample, LARGE))
+    cached = cached_thumbnail_url(reference.key)
+    return ShownReference(reference.name, cached, cached)
+
+
+@lru_cache(maxsize=1)
+def _tested(run_id: str) -> dict[str, Sample]:
+    """Where a run's images were, for when another collection is open."""
+    try:
+        return {sample.key: sample for sample in runs.evaluation_of(run_id).samples}
+    except UserError:  # an imported or untested model
+        return {}

@@ -1,0 +1,128 @@
+"""Choosing a recipe and training it."""
+
+from typing import Any, Literal, get_args, get_origin
+
+from texture_app import measured
+from texture_app.data.folders import clean_path
+from texture_app.data.readiness import advice
+from texture_app.data.splits import DEFAULT_PROTOCOL, PROTOCOLS
+from texture_app.errors import UserError
+from texture_app.recipes import DESCRIPTIONS, RECIPES, SETTINGS, Recipe, make_recipe
+from texture_app.ui.files import Upload, receive
+from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.rendering import title_of
+from texture_app.ui.training import Training
+from texture_app.workspace import autoencoders
+
+SPLIT_FILE = "split-file"
+_EVERYDAY = {
+    "quick": "For a first look, or while you are still adding and naming leaves.",
+    "default": "Suits most collections, and needs no setting.",
+    "thorough": "For the last few mistakes. Reads each image with two larger networks.",
+}
+# The first setting of each group, in the recipe's own order.
+_GROUPS = {
+    "backbone": "How images are read",
+    "layers": "How texture is described",
+    "autoencoder": "The autoencoder",
+    "normalisation": "How species are told apart",
+}
+
+
+class Train(Panel):
+    template = "train.html"
+
+    def view(
+        self,
+        recipe: str = "default",
+        nft: bool | None = None,
+        protocol: str = DEFAULT_PROTOCOL,
+        rounds: str = "",
+        splits: str = "",
+        saved: str = "",
+    ) -> dict[str, Any]:
+        collection = self.state.collection
+        if not collection:
+            return {}
+        chosen = make_recipe(recipe)
+        return {
+            "advice": advice(collection),
+            "recipe": chosen,
+            "everyday": _EVERYDAY,
+            "papers": {
+                name: words for name, words in DESCRIPTIONS.items() if name not in _EVERYDAY
+            },
+            "seconds": {
+                name: measured.expected_seconds(name, len(collection.labelled)) for name in RECIPES
+            },
+            "nft": chosen.transform == "nft" if nft is None else nft,
+            "measured": measured,
+            "protocols": PROTOCOLS,
+            "protocol": protocol,
+            "split_file": SPLIT_FILE,
+            "rounds": rounds,
+            "splits": splits,
+            "autoencoders": autoencoders.list_autoencoders()[0],
+            "saved": saved,
+            "groups": _setting_groups(chosen),
+        }
+
+    @action
+    def upload_splits(self, files: list[Upload]) -> Reply:
+        return Reply(params={"splits": str(receive(files))})
+
+    @action
+    def train(
+        self,
+        recipe: str,
+        nft: bool = False,
+        protocol: str = DEFAULT_PROTOCOL,
+        rounds: int | Literal[""] = "",
+        splits: str = "",
+        saved: str = "",
+        **settings: str,
+    ) -> None:
+        if nft and settings.get("transform", "none") == "none":
+            settings["transform"] = "nft"
+        chosen = make_recipe(recipe, settings)
+        if saved and chosen.autoencoder == "none":
+            chosen = chosen.changed(autoencoder="fisher")
+        if self.state.jobs.running("open"):
+            raise UserError("The collection is still being read. Train when that has finished.")
+        training = Training(
+            self.state.require_collection(),
+            chosen,
+            protocol,
+            clean_path(splits) if protocol == SPLIT_FILE else None,
+            None if rounds == "" else rounds,
+            autoencoders.load_saved(saved) if saved else None,
+        )
+        training.why_untested()  # refuses at once what would fail later
+        self.state.jobs.start(
+            "train",
+            f"Training on {title_of(training.collection)}",
+            lambda progress: training.run(self.state, progress),
+            "results",
+        )
+
+
+def _setting_groups(recipe: Recipe) -> dict[str, list[dict[str, Any]]]:
+    groups: dict[str, list[dict[str, Any]]] = {}
+    title = "Other"
+    for key, words in SETTINGS.items():
+        title = _GROUPS.get(key, title)
+        value, kind = getattr(recipe, key), Recipe.model_fields[key].annotation
+        options = list(get_args(kind)) if get_origin(kind) is Literal else []
+        if key == "transform":  # NFT has a plain choice of its own
+            options.remove("nft")
+            words = "A stage in place of NFT, as the paper compares"
+        elif isinstance(value, bool):
+            value, options = "yes" if value else "no", ["yes", "no"]
+        elif isinstance(value, tuple):
+            value = ", ".join(map(str, value))
+        field = {"key": key, "words": words, "value": value, "options": options}
+        groups.setdefault(title, []).append(field)
+    return groups
+
+
+PANELS = (Train,)

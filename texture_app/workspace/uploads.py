@@ -1,0 +1,44 @@
+"""Collections that were uploaded. They stay, as labels and runs refer to them, until deleted."""
+
+import shutil
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from texture_app.errors import UserError
+from texture_app.storage import workspace_folder
+
+_LOOSE = "Uploaded images"
+
+
+def keep_upload(fill: Callable[[Path], object]) -> Path:
+    """`fill` puts the files in the folder that it is given. Gives the folder or zip to open."""
+    place = _folder() / uuid.uuid4().hex
+    arriving = place / ".arriving"
+    try:
+        fill(arriving)
+        first, *others = arriving.iterdir()
+        if others or not (first.is_dir() or first.suffix.lower() == ".zip"):
+            return arriving.rename(place / _LOOSE)
+        kept = first.rename(place / first.name)
+        arriving.rmdir()
+    except (UserError, OSError) as error:
+        shutil.rmtree(place, ignore_errors=True)
+        raise UserError(f"The upload was not kept. {error}") from error
+    return kept
+
+
+def kept_uploads() -> list[Path]:
+    """The newest first."""
+    found = [path.resolve() for path in _folder().glob("*/[!.]*")]
+    return sorted(found, key=lambda path: path.parent.stat().st_mtime, reverse=True)
+
+
+def delete_upload(path: Path) -> None:
+    if path not in kept_uploads():
+        raise UserError(f"{path.name} is no uploaded copy, so the app does not delete it.")
+    shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def _folder() -> Path:
+    return workspace_folder() / "uploads"
