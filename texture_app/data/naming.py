@@ -55,6 +55,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
 
 
+def percent(share: float | None, digits: int = 0) -> str:
+    """Rounding never turns nearly all into all."""
+    if share is None:
+        return "–"
+    return f"{min(share, 1 - 10 ** -(digits + 2)) if share < 1 else share:.{digits}%}"
+
+
 def listed(names: Iterable[str], most: int = 3) -> str:
     """A few names for a one-line message."""
     names = list(names)

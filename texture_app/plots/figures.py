@@ -11,18 +11,20 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 from texture_app.errors import UserError
+from texture_app.plots.marks import COLOURS, INK
 from texture_app.storage import atomic_write
 
 FORMATS = ("png", "svg", "pdf")
-INK = "#222222"
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+# matplotlib's own font has no Chinese, Japanese or Korean.
+_FALLBACKS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 
 _STYLE: Any = {
     "text.parse_math": False,  # a name such as $x^$ is text
     "font.size": 9,
+    "font.family": ["sans-serif", *(name for name in _FALLBACKS if name in get_font_names())],
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "axes.spines.top": False,
@@ -47,6 +49,12 @@ def styled() -> Iterator[None]:
 def new_figure(width: float = 5.2, height: float = 3.4) -> tuple[Figure, Axes]:
     figure = Figure((width, height), layout="constrained")
     return figure, figure.subplots()
+
+
+def mark_synthetic(figure: Figure, synthetic: bool) -> Figure:
+    if synthetic:
+        figure.suptitle("Synthetic images", x=0.99, ha="right", size=7.5, style="italic")
+    return figure
 
 
 @styled()

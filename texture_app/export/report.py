@@ -1,0 +1,72 @@
+"""An evaluation as one HTML file that needs nothing beside it."""
+
+import platform
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+from importlib import metadata, resources
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jinja2 import StrictUndefined, Template
+
+from texture_app.data.naming import percent
+from texture_app.evaluation import verdicts
+from texture_app.evaluation.confusions import confused_pairs
+from texture_app.export.methods import methods_paragraph
+from texture_app.recipes import SETTINGS
+from texture_app.storage import atomic_write
+
+if TYPE_CHECKING:
+    from texture_app.evaluation.results import Evaluation
+
+_LIBRARIES = ("texture-app", "torch", "timm", "scikit-learn", "numpy", "scipy", "pillow")
+
+
+def library_versions() -> dict[str, str]:
+    versions = {}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions | {"python": platform.python_version(), "system": platform.platform()}
+
+
+def write_report(
+    path: Path | str,
+    evaluation: "Evaluation",
+    *,
+    title: str = "Leaf texture classification",
+    curve: verdicts.Curve = (),
+    versions: Mapping[str, str] | None = None,
+) -> None:
+    """`versions` are those that made the evaluation, if they are not the ones installed now."""
+    from texture_app.plots.classes import classes_figure
+    from texture_app.plots.confusion import confusion_figure
+    from texture_app.plots.curves import learning_figure, reliability_figure
+    from texture_app.plots.figures import inline_svg
+
+    figures = {
+        "confusion": confusion_figure(evaluation),
+        "classes": classes_figure(evaluation),
+        "reliability": reliability_figure(evaluation),
+    }
+    if curve:
+        figures["learning"] = learning_figure(curve, evaluation.synthetic)
+    versions = versions or library_versions()
+    source = resources.files(__package__).joinpath("report.html").read_text("utf-8")
+    html = Template(source, autoescape=True, undefined=StrictUndefined).render(
+        title=title,
+        today=date.today(),
+        evaluation=evaluation,
+        methods=methods_paragraph(evaluation, versions.get("texture-app", "from source")),
+        pairs=confused_pairs(evaluation),
+        figures={name: inline_svg(figure) for name, figure in figures.items()},
+        curve=curve,
+        verdicts=verdicts,
+        settings=evaluation.recipe.model_dump(),
+        meanings=SETTINGS,
+        versions=versions,
+        percent=percent,
+    )
+    with atomic_write(Path(path)) as scratch:
+        scratch.write_text(html, "utf-8")

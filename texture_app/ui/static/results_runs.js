@@ -1,0 +1,14 @@
+// A reopened run's results are at the top of the page; a name to change wants the keyboard.
+
+panel.element.addEventListener("click", ({ target }) => {
+  if (target.dataset.do === "reopen") scrollTo({ top: 0 });
+});
+
+let renaming;
+panel.element.addEventListener("drawn", () => {
+  if (renaming === panel.params.renaming) return;
+  renaming = panel.params.renaming;
+  const field = panel.element.querySelector("input");
+  field?.focus();
+  field?.select();
+});

@@ -1,0 +1,286 @@
+"""The Results tab: how well the chosen run did, and the images behind each number."""
+
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from texture_app.data.naming import clean_name
+from texture_app.data.samples import Collection, Sample
+from texture_app.errors import UserError
+from texture_app.evaluation import confusions, verdicts
+from texture_app.export import evaluation_tables as tables
+from texture_app.plots.marks import cell_strength, cell_text, shortened
+from texture_app.progress import Progress
+from texture_app.ui.downloads import Form, saved
+from texture_app.ui.files import export_path
+from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.relabel import Relabelling
+from texture_app.ui.rendering import paged
+from texture_app.ui.state import State
+from texture_app.workspace import autoencoders, labels, runs
+from texture_app.workspace.runs import Run
+
+if TYPE_CHECKING:
+    from texture_app.evaluation.results import Evaluation
+
+MANY_CLASSES = 22  # more than these do not fit beside the images
+PAGE = 20
+CARDS_AT_FIRST = 24
+
+
+class Headline(Panel):
+    template = "results_headline.html"
+
+    @action
+    def report(self) -> Reply:
+        from texture_app.export.report import write_report
+
+        run, evaluation = _chosen(self.state)
+        path = export_path(f"{run.name} report.html")
+        located = _located(self.state, evaluation)
+        write_report(path, located, title=run.name, curve=run.curve, versions=run.versions)
+        return Reply(download=path)
+
+    @action
+    def answers(self) -> Reply:
+        run, evaluation = _chosen(self.state)
+        return saved(f"{run.name} answers", "csv", lambda: tables.answer_rows(evaluation))
+
+
+class Matrix(Relabelling):
+    template = "results_matrix.html"
+    script = "results.js"
+    how = "Corrected from the confusion matrix"
+
+    def view(
+        self,
+        cell: tuple[str, str] | None = None,
+        page: int = 0,
+        percentages: bool = False,
+        together: bool | None = None,
+        whole: bool = False,
+    ) -> dict[str, Any]:
+        if not (evaluation := self.state.evaluation):
+            return {"evaluation": None}
+        many = len(evaluation.classes) > MANY_CLASSES
+        together = many if together is None else together
+        order = confusions.class_order(evaluation.confusion, together)
+        counts = evaluation.confusion[np.ix_(order, order)]
+        shares = confusions.row_shares(counts)
+        pairs = confusions.confused_pairs(evaluation)
+        if not (cell and set(cell) <= set(evaluation.classes)):
+            cell = (pairs[0].truth, pairs[0].answer) if pairs else (evaluation.classes[0],) * 2
+        return {
+            "evaluation": evaluation,
+            "names": [evaluation.classes[at] for at in order],
+            "cells": [
+                {
+                    "row": row,
+                    "column": column,
+                    "count": counts[row, column],
+                    "share": shares[row, column],
+                    "strength": cell_strength(shares[row, column]),
+                    "text": cell_text(counts[row, column], shares[row, column], percentages),
+                }
+                for row, column in np.argwhere(counts).tolist()
+            ],
+            "shortened": shortened,
+            "pairs": pairs,
+            "many": many,
+            "whole": whole and many,
+            "percentages": percentages,
+            "together": together,
+            **self._inside(*cell, page),
+        }
+
+    def _inside(self, truth: str, answer: str, page: int) -> dict[str, Any]:
+        state, (run, evaluation) = self.state, _chosen(self.state)
+        images = list(confusions.images_answered(evaluation, truth, answer).items())
+        part = paged(images, page, PAGE)
+        shown = [(_present(state, sample), sure) for sample, sure in part.items]
+        is_open = state.collection and any(state.find(sample.key) for sample, _ in shown)
+        renamed = {}
+        if state.collection and is_open:
+            renamed = labels.renamed_since(state.collection, datetime.fromisoformat(run.created))
+        return {
+            "truth": truth,
+            "answer": answer,
+            "total": len(images),
+            "specimens": len({sample.specimen for sample, _ in images}),
+            "shown": shown,
+            "page": part,
+            "typical": {name: _typical(state, evaluation, name, 5) for name in (truth, answer)},
+            "control": self.relabel_control() if is_open else None,
+            "renamed": renamed,
+        }
+
+    @action
+    def save(self, form: Form, percentages: bool, together: bool) -> Reply:
+        from texture_app.plots.confusion import confusion_figure
+
+        run, evaluation = _chosen(self.state)
+        return saved(
+            f"{run.name} confusion matrix",
+            form,
+            lambda: tables.confusion_rows(evaluation, percentages, together),
+            lambda: confusion_figure(evaluation, percentages, together),
+        )
+
+
+class Cards(Panel):
+    template = "results_cards.html"
+
+    def view(
+        self, by: Literal["f1", "recall", "precision", "name"] = "f1", every: bool = False
+    ) -> dict[str, Any]:
+        if not (evaluation := self.state.evaluation):
+            return {"cards": None}
+        rows = evaluation.by_class
+        if by != "name":
+            rows = sorted(rows, key=lambda row: (not row.tested, getattr(row, by) or 0))
+        shown = rows if every else rows[:CARDS_AT_FIRST]
+        cards = [(row, _typical(self.state, evaluation, row.label, 1)[0]) for row in shown]
+        return {"cards": cards, "by": by, "total": len(rows)}
+
+    @action
+    def save(self, form: Form) -> Reply:
+        from texture_app.plots.classes import classes_figure
+
+        run, evaluation = _chosen(self.state)
+        return saved(
+            f"{run.name} species",
+            form,
+            lambda: tables.class_rows(evaluation),
+            lambda: classes_figure(_located(self.state, evaluation)),
+        )
+
+
+class Curves(Panel):
+    template = "results_curves.html"
+
+    def view(self) -> dict[str, Any]:
+        if not self.state.evaluation:
+            return {"charts": None}
+        run, evaluation = _chosen(self.state)
+        return {"charts": _charts(evaluation, run.curve), "verdicts": verdicts}
+
+    @action
+    def measure(self) -> None:
+        state, (run, evaluation) = self.state, _chosen(self.state)
+
+        def work(progress: Progress) -> str:
+            from texture_app import api
+
+            samples = _located(state, evaluation).samples
+            images = Collection(Path(run.folder or ""), samples, synthetic=run.synthetic)
+            given = autoencoders.autoencoder_path(run.autoencoder) if run.autoencoder else None
+            points = api.learning_curve(images, run.recipe, autoencoder=given, progress=progress)
+            curve = tuple((point.specimens, point.accuracy) for point in points)
+            _update(state, run.id, curve=curve)
+            return f"The learning curve of {run.name} is ready."
+
+        state.jobs.start("curve", "Measuring the learning curve", work, "results")
+
+    @action
+    def save_reliability(self, form: Form) -> Reply:
+        from texture_app.plots.curves import reliability_figure
+
+        run, evaluation = _chosen(self.state)
+        return saved(
+            f"{run.name} reliability",
+            form,
+            lambda: tables.reliability_rows(evaluation),
+            lambda: reliability_figure(evaluation),
+        )
+
+    @action
+    def save_learning(self, form: Form) -> Reply:
+        from texture_app.plots.curves import learning_figure
+
+        run, _ = _chosen(self.state)
+        if not run.curve:
+            raise UserError("This run has no learning curve. Measure it first.")
+        return saved(
+            f"{run.name} learning curve",
+            form,
+            lambda: tables.learning_rows(run.curve),
+            lambda: learning_figure(run.curve, run.synthetic),
+        )
+
+
+class PastRuns(Panel):
+    template = "results_runs.html"
+    script = "results_runs.js"
+
+    def view(self, renaming: str = "") -> dict[str, Any]:
+        found, faults = runs.list_runs()
+        return {"runs": found, "faults": faults, "renaming": renaming}
+
+    @action
+    def reopen(self, run: str) -> Reply:
+        chosen = runs.load_run(run)
+        self.state.use(chosen)
+        return Reply(toast=f"{chosen.name} is now the model in use.", params={"cell": None})
+
+    @action
+    def rename(self, run: str, name: str) -> Reply:
+        if not 0 < len(name := clean_name(name)) <= labels.LONGEST_NAME:
+            raise UserError(
+                f"A run's name has 1 to {labels.LONGEST_NAME} characters. Type another."
+            )
+        _update(self.state, run, name=name)
+        return Reply(params={"renaming": None})
+
+    @action
+    def delete(self, run: str) -> None:
+        runs.delete_run(run)
+        if self.state.run and self.state.run.id == run:
+            self.state.use(next(iter(runs.list_runs()[0]), None))
+        self.state.changed()
+
+
+def _chosen(state: State) -> tuple[Run, "Evaluation"]:
+    run = state.run
+    if not run or run.accuracy is None:
+        raise UserError("There are no results yet. Train a model first.")
+    return run, runs.evaluation_of(run.id)
+
+
+def _located(state: State, evaluation: "Evaluation") -> "Evaluation":
+    """With the paths that its images have now, in case their folder has moved."""
+    samples = (replace(s, path=_present(state, s).path) for s in evaluation.samples)
+    return replace(evaluation, samples=tuple(samples))
+
+
+def _update(state: State, run_id: str, **changes: Any) -> None:
+    run = runs.update_run(run_id, **changes)
+    if state.run and state.run.id == run_id:
+        state.use(run)
+    state.changed()
+
+
+def _present(state: State, sample: Sample) -> Sample:
+    """The image with the place and label that it has now."""
+    return state.find(sample.key) or sample
+
+
+def _typical(state: State, evaluation: "Evaluation", label: str, most: int) -> list[Sample]:
+    return [_present(state, s) for s in confusions.typical_images(evaluation, label, most)]
+
+
+@lru_cache(maxsize=2)
+def _charts(evaluation: "Evaluation", curve: verdicts.Curve) -> dict[str, str]:
+    from texture_app.plots.curves import learning_figure, reliability_figure
+    from texture_app.plots.figures import inline_svg
+
+    return {
+        "reliability": inline_svg(reliability_figure(evaluation)),
+        "learning": inline_svg(learning_figure(curve, evaluation.synthetic)) if curve else "",
+    }
+
+
+PANELS = (Headline, Matrix, Cards, Curves, PastRuns)
