@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from benchmarks.bench import Bench, Table, percent
+from benchmarks.bench import Bench, Table
 from texture_app import api
 from texture_app.data.samples import Collection, Sample
 from texture_app.insight.likeness import Likeness
@@ -59,7 +59,7 @@ def labelling(bench: Bench) -> Table:
     for title, values in zip(titles, np.array(rounds).T, strict=True):
         yield {
             "Measure": title,
-            "Mean": percent(values.mean() / 100),
+            "Mean": f"{values.mean():.1f}",
             "Range": f"{values.min():.1f} to {values.max():.1f}",
         }
 

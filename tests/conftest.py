@@ -1,4 +1,11 @@
+import shutil
+
 import pytest
+
+from texture_app import api
+from texture_app.data.collection import open_collection
+from texture_app.data.demo import demo_folder
+from texture_app.recipes import make_recipe
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -8,3 +15,23 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TEXTURE_APP_HOME", str(folder))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def three_species(tmp_path_factory):
+    """Three of the demo's species that are easy to tell apart: 6 leaves of 3 windows each."""
+    folder = tmp_path_factory.mktemp("three species")
+    for name in ("parallela", "pilosa", "punctata"):
+        shutil.copytree(demo_folder() / f"Synthetica {name}", folder / name)
+    return open_collection(folder)
+
+
+@pytest.fixture(scope="session")
+def light_recipe():
+    """Every stage of `default`, on small images."""
+    return make_recipe("default", {"width": 112, "copies": 12})
+
+
+@pytest.fixture(scope="session")
+def light_model(three_species, light_recipe):
+    return api.train(three_species, light_recipe)

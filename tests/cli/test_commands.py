@@ -1,0 +1,108 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from unittest.mock import ANY
+
+import pytest
+
+from texture_app.cli import main
+
+SMALL = ["--backbone", "resnet18.a1_in1k", "--set", "width=64", "--set", "gaussians=2"]
+
+
+@pytest.fixture
+def printed(capsys):
+    def run(*arguments):
+        assert main([*map(str, arguments), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.fixture
+def scans(three_species, tmp_path):
+    folder = shutil.copytree(three_species.root, tmp_path / "scans")
+    (folder / "pilosa/leaf 1/broken.png").write_bytes(b"")
+    return folder
+
+
+def test_check(printed, scans):
+    found = printed("check", scans)
+    assert (found["images"], found["specimens"]) == (54, 18)
+    assert found["classes"] == {"parallela": 18, "pilosa": 18, "punctata": 18}
+    assert found["skipped"] == [{"file": "pilosa/leaf 1/broken.png", "reason": ANY}]
+
+
+def test_train_then_classify(printed, scans, tmp_path):
+    model, table = tmp_path / "leaves.model", tmp_path / "names.csv"
+    assert main(["train", str(scans), "-o", str(model), "--recipe", "fv", *SMALL]) == 0
+    rows = printed("classify", model, scans / "pilosa/leaf 1", "-o", table)
+    broken, *named = rows
+    assert set(broken) == {"file", "error"}
+    assert [(row["label"], row["unknown"]) for row in named] == [("pilosa", False)] * 3
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        assert [row["file"] for row in csv.DictReader(file)] == [row["file"] for row in rows]
+
+
+def test_a_split_file_gives_the_images_and_their_labels(printed, three_species, tmp_path):
+    lines = ["file,label,split1,split2"] + [
+        f"{s.name},{s.label.upper()},{'test' if 'leaf 1' in s.name else 'train'},train"
+        for s in three_species.samples
+        if s.label != "pilosa"
+    ]
+    (tmp_path / "splits.csv").write_text("\n".join(lines))
+    trial = ["--splits", tmp_path / "splits.csv", "--rounds", 1, "--recipe", "fv", *SMALL]
+    found = printed("evaluate", three_species.root, *trial, "--report", tmp_path / "report.html")
+    assert found["accuracy"] == 1
+    assert found["confusion"] == [[3, 0], [0, 3]]
+    assert "PARALLELA" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_compare(printed, three_species, tmp_path):
+    outputs = ["-o", tmp_path / "table.xlsx", "--figure", tmp_path / "figure.pdf"]
+    rows = printed(
+        "compare", three_species.root, "--recipe", "fc,fv", *SMALL, "--rounds", 1, *outputs
+    )
+    assert [row["variant"] for row in rows] == ["fc", "fv"]
+    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "table.xlsx").read_bytes().startswith(b"PK")
+
+
+def test_suspects_reads_the_sheet(printed, three_species, tmp_path):
+    lines = ["file,label"] + [
+        f"{s.name},{'pilosa' if 'punctata/leaf 2' in s.name else s.label}"
+        for s in three_species.samples
+    ]
+    (tmp_path / "labels.csv").write_text("\n".join(lines))
+    (row,) = printed("suspects", three_species.root, "--labels", tmp_path / "labels.csv")
+    assert (row["label"], row["suggested"]) == ("pilosa", "punctata")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["check", "{}/missing"], "missing"),
+        (["train", "{}/pilosa/leaf 2", "-o", "{}/model"], "label"),
+        (["train", "{}", "-o", "{}"], "is a folder"),
+        (["evaluate", "{}", "--recipe", "best"], "no recipe 'best'"),
+        (["evaluate", "{}", "--set", "gaussians=many"], "Cannot set gaussians"),
+        (["evaluate", "{}", "--set", "colour=red"], "no setting 'colour'"),
+        (["evaluate", "{}", "--protocol", "luck"], "no protocol 'luck'"),
+        (["classify", "{}/missing.model", "{}"], "no model file"),
+    ],
+)
+def test_a_mistake_ends_with_one_line_that_names_it(arguments, cause, scans, capsys):
+    assert main([argument.format(scans) for argument in arguments]) == 1
+    output = capsys.readouterr()
+    assert not output.out
+    assert output.err.splitlines()[-1].startswith("texture-app: ")
+    assert cause in output.err.splitlines()[-1]
+
+
+def test_check_loads_no_heavy_library(scans):
+    script = "import sys; from texture_app.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, "check", scans], text=True)
+    assert "PIL" in loaded.split()
+    assert not {"torch", "gradio", "matplotlib", "sklearn"} & set(loaded.split())

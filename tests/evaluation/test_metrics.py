@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
+from texture_app.evaluation.metrics import calibration_error, class_metrics, proportion
+
+
+def test_class_metrics_equal_scikit_learns():
+    truth, predicted = np.random.default_rng(0).integers(4, size=(2, 200))
+    rows = class_metrics(confusion_matrix(truth, predicted), "abcd")
+    found = [(row.precision, row.recall, row.f1, row.tested) for row in rows]
+    np.testing.assert_allclose(
+        found, np.transpose(precision_recall_fscore_support(truth, predicted))
+    )
+
+
+def test_windows_that_always_agree_count_as_one_specimen():
+    correct, groups = np.repeat(np.arange(50) < 40, 3), np.repeat(np.arange(50), 3)
+    found, wilson = (
+        proportion(0.8, correct, groups, 150),
+        binomtest(40, 50).proportion_ci(0.95, "wilson"),
+    )
+    assert (found.low, found.high) == pytest.approx((wilson.low, wilson.high), abs=1e-3)
+
+
+def test_calibration_error_is_the_mean_gap_of_the_bins():
+    confidence, correct = np.array([0.95, 0.95, 0.55, 0.55]), np.array([1, 1, 0, 0])
+    assert calibration_error(confidence, correct) == pytest.approx((0.05 + 0.55) / 2)

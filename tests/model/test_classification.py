@@ -1,0 +1,111 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from skimage import data as photographs
+
+from texture_app import api
+from texture_app.data.demo import draw_window
+from texture_app.errors import Cancelled, UserError
+from texture_app.model import classification
+from texture_app.model.answers import UNCALIBRATED
+from texture_app.progress import Progress
+
+PILOSA, PARALLELA, PUNCTATA, NEW_LEAF = 2, 4, 5, 20
+
+
+def answers(model, folder, images):
+    for name, image in images.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        image.save(folder / name)
+    return list(api.classify(model, folder))
+
+
+def subset(collection, wanted):
+    return replace(collection, samples=tuple(filter(wanted, collection.samples)))
+
+
+def test_new_leaves_are_named_and_a_leafs_windows_share_a_verdict(light_model, tmp_path):
+    windows = {
+        f"x{species}_001_a_w0{window}.png": draw_window(species, NEW_LEAF, window)
+        for species in (PILOSA, PUNCTATA)
+        for window in range(3)
+    }
+    found = answers(light_model, tmp_path, windows)
+    assert [a.label for a in found] == ["pilosa"] * 3 + ["punctata"] * 3
+    assert len({(a.specimen, a.specimen_label, a.specimen_confidence) for a in found}) == 2
+    assert not any(a.specimen_unknown for a in found)
+
+
+@pytest.mark.parametrize("classes", [("pilosa", "punctata"), ("parallela", "pilosa", "punctata")])
+def test_what_is_no_known_species_gets_no_name(three_species, light_recipe, tmp_path, classes):
+    model = api.train(subset(three_species, lambda s: s.label in classes), light_recipe)
+    noise = np.random.default_rng(0).integers(256, size=(128, 128, 3), dtype=np.uint8)
+    strangers = {
+        "blank.png": Image.new("RGB", (128, 128), "white"),
+        "green.png": Image.new("RGB", (128, 128), (72, 116, 50)),
+        "blank sheet.png": Image.new("RGB", (900, 1200), "white"),
+        "noise.png": Image.fromarray(noise),
+        "portrait.png": Image.fromarray(photographs.astronaut()).resize((128, 128)),
+        "large portrait.png": Image.fromarray(photographs.astronaut()),
+        "other species.png": draw_window(0, 0, 0),
+    }
+    found = answers(model, tmp_path, strangers)
+    assert len(found) >= len(strangers)
+    assert [a.file for a in found if not a.unknown] == []
+
+
+def test_one_specimen_a_class_is_uncalibrated_and_says_so(three_species, light_recipe, tmp_path):
+    model = api.train(subset(three_species, lambda s: "leaf 1" in s.name), light_recipe)
+    (answer,) = answers(model, tmp_path, {"new.png": draw_window(PILOSA, NEW_LEAF, 0)})
+    assert answer.label == "pilosa"
+    assert UNCALIBRATED in answer.notes
+
+
+def test_a_sheet_is_cut_and_each_leaf_gets_its_own_verdict(light_model, tmp_path):
+    sheet, blade = Image.new("RGB", (1000, 560), "white"), Image.new("L", (400, 400))
+    ImageDraw.Draw(blade).ellipse((0, 0, 400, 400), 255)
+    for left, species in ((50, PILOSA), (540, PARALLELA)):
+        sheet.paste(draw_window(species, 0, 9, 400), (left, 80), blade)
+    found = answers(light_model, tmp_path, {"sheet.png": sheet})
+    assert [(a.leaf, a.label) for a in found] == [(1, "pilosa"), (2, "parallela")]
+    assert all(vote.window.extent == (128, 128) for a in found for vote in a.votes)
+    assert "pixel for pixel" in found[0].row()["notes"]
+
+
+def test_the_same_picture_gives_the_same_answer_in_any_form(light_model, tmp_path):
+    image = draw_window(PUNCTATA, NEW_LEAF, 0)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image.rotate(90).save(tmp_path / "turned.png", exif=exif)
+    image.save(tmp_path / "wrong.JPG", "BMP")
+    image.save(tmp_path / "pages.tif", save_all=True, append_images=[image])
+    (tmp_path / "empty.png").touch()
+    rows = [answer.row() for answer in answers(light_model, tmp_path, {"clean.png": image})]
+    good = [row for row in rows if "error" not in row]
+    assert [set(row) for row in rows if row not in good] == [{"file", "error"}]
+    assert sorted(row.get("page", 0) for row in good) == [0, 0, 0, 1, 2]
+    assert {row["label"] for row in good} == {"punctata"}
+    assert np.ptp([row["confidence"] for row in good]) < 0.005
+
+
+def test_an_interrupted_folder_is_picked_up(light_model, three_species, tmp_path, monkeypatch):
+    for number, sample in enumerate(three_species.samples[::6]):
+        shutil.copy(sample.path, tmp_path / f"{'abcdefghi'[number]}.png")
+    judged, judge = [], classification._judge
+    monkeypatch.setattr(classification, "CHUNK_FILES", 3)
+    monkeypatch.setattr(
+        classification, "_judge", lambda *given: (judge(*given), judged.extend(given[1]))[0]
+    )
+    with pytest.raises(Cancelled):
+        list(api.classify(light_model, tmp_path, progress=Progress(cancelled=lambda: judged[5:])))
+    resumed = [answer.row() for answer in api.classify(light_model, tmp_path)]
+    assert len(judged) == 9
+    assert resumed == [answer.row() for answer in api.classify(light_model, tmp_path)]
+
+
+def test_a_folder_without_images_is_an_error(light_model, tmp_path):
+    with pytest.raises(UserError, match="no images"):
+        list(api.classify(light_model, tmp_path))
