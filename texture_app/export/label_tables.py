@@ -33,7 +33,8 @@ def image_rows(
         row |= _labelled(joint_determination([found[at] for at in members]))
         if predictions:
             row |= _predicted(predictions.by_image[members[0]])
-        yield row | {key: text for key, text in samples[0].columns.items() if key not in row}
+        own = row | _predicted(None)  # a sheet exported earlier may hold predictions, now stale
+        yield row | {key: text for key, text in samples[0].columns.items() if key not in own}
 
 
 def specimen_rows(

@@ -1,0 +1,70 @@
+import csv
+
+from playwright.sync_api import expect
+
+from texture_app.model.texture_model import load_model
+from texture_app.workspace.collections import open_collection
+from texture_app.workspace.labels import label_specimens, rename_species
+
+HOSTILE = "=1+1 <img src=x onerror=alert(1)> Ipê"
+
+
+def test_everything_that_can_be_exported(trained, state, page, tab, tmp_path):
+    def download(button):
+        with page.expect_download() as started:
+            export.get_by_role("button", name=button).click()
+        started.value.save_as(path := tmp_path / started.value.suggested_filename)
+        return path
+
+    def choose(button):
+        export.get_by_role("button", name=button).click()
+        expect(export.get_by_role("button", name=button)).to_have_attribute("aria-pressed", "true")
+
+    def database_rows():
+        with download("CSV for a database").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def facts(collection):
+        return [(sample.name, sample.label, sample.specimen) for sample in collection.samples]
+
+    first, second, third = list(state.collection.specimens)[:3]
+    label_specimens(state.collection, {first: HOSTILE, second: "007", third: None}, who="Inês")
+    rename_species(state.collection, "Synthetica parallela", "Poa annua")
+    state.labels_changed()
+    export = tab("Export")
+    expect(export.locator(".preview")).to_contain_text(HOSTILE)
+    expect(export.get_by_text("The labels have changed")).to_be_visible()
+    for button in ("Excel workbook", "CSV for Excel", "CSV for a database"):
+        sheet = download(button)
+        assert facts(open_collection(state.collection.root, sheet)) == facts(state.collection)
+
+    choose("By specimen")
+    choose("From the model")
+    export.get_by_role("button", name="Make the predictions").click()
+    rows = database_rows()
+    assert [row["label"] for row in rows[1:3]] == ["007", ""]
+    assert {row["predicted_by"] for row in rows} == {"held-out test"}
+    assert {row["prediction"] for row in rows if row["label"] == "Poa annua"} == {"Poa annua"}
+
+    choose("Darwin Core")
+    expect(export.get_by_text("The label of 2 specimens is a code")).to_be_visible()
+    terms = "scientificName", "identifiedBy", "identificationVerificationStatus"
+    assert [tuple(row[term] for term in terms) for row in database_rows()[1:4]] == [
+        ("", "Inês", "confirmed"),
+        (rows[2]["prediction"], "Texture App (software)", "machine suggestion"),
+        ("Synthetica hirsuta", "", "unverified"),
+    ]
+
+    export.get_by_label("Copy into").fill(str(state.collection.root / "inside"))
+    export.get_by_role("button", name="Copy the images").click()
+    expect(page.get_by_text("Choose a folder outside it")).to_be_visible()
+    export.get_by_label("Copy into").fill(f'"{tmp_path / "sorted"}"')
+    page.get_by_role("button", name="Dismiss").click()
+    export.get_by_role("button", name="Copy the images").click()
+    page.wait_for_function("!document.querySelector('#export-tab [aria-busy]')")
+    assert state.jobs.all()[-1].ended.wait(60)
+    assert len(list((tmp_path / "sorted" / "Poa annua").rglob("*.png"))) == 18
+
+    assert load_model(download("Save the model")).classes == trained.classes
+    assert "Synthetica punctata" in download("Save the report").read_text("utf-8")
+    expect(page.locator("img[src=x]")).to_have_count(0)

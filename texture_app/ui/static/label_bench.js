@@ -1,0 +1,209 @@
+// A key acts at once on the card that is on show, and names that specimen in its request. Requests
+// leave one at a time, in order. The server's answers never replace the specimen on show.
+
+const bench = panel.element.querySelector(".bench");
+const [images, choices, field, completions, saving, remarks] = [
+  ".images", ".proposals", "input", ".completions", ".saving", ".remarks",
+].map((selector) => bench.querySelector(selector));
+const FEW_CARDS = 3;
+const RETRY_MS = 1000;
+
+let cards = []; // the first is on show
+let species = [];
+let skipped = [];
+let steps = []; // what this page can undo, the latest last
+let early = []; // keys that came when no card was left
+let stale = true; // the cards are older than the labels
+let working = false;
+let drawn = {};
+const outbox = [];
+
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const visible = () => bench.checkVisibility();
+
+function draw() {
+  const card = cards[0] ?? { handle: "", images: '<p class="loading">Loading…</p>', choices: "" };
+  if (card.images !== drawn.images) images.innerHTML = card.images;
+  if (card.choices !== drawn.choices) choices.innerHTML = card.choices;
+  if (cards[1] && card.handle !== drawn.handle) element("div", { innerHTML: cards[1].images }); // preloads
+  drawn = card;
+  bench.dataset.specimen = card.specimen ?? "";
+  bench.classList.toggle("stale", stale);
+  saving.textContent = outbox.length ? `Saving ${outbox.length}…` : steps.length ? "All saved" : "";
+}
+
+function remark(text, kind) {
+  const note = element("p", { className: `note ${kind}`, textContent: `${text} ` });
+  note.append(element("button", { className: "link", textContent: "Dismiss", onclick: () => note.remove() }));
+  remarks.querySelector(".warn")?.remove();
+  remarks.append(note);
+}
+
+/** Waits for a server that does not answer, so that its absence loses nothing. */
+async function ask(name, args) {
+  for (;;) {
+    const reply = await panel.server.act({ name, args }).catch(() => null);
+    if (reply) return reply;
+    early = []; // they were pressed with no specimen on show
+    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  }
+}
+
+async function fetchCards() {
+  const showing = cards[0]?.handle ?? null;
+  stale = false;
+  const { data, error } = await ask("cards", { showing, skipped });
+  if (error || !visible()) return error && remark(error, "bad");
+  species = data.species;
+  const spoken = new Set(outbox.map(({ card }) => card?.handle));
+  const fresh = [data.showing, ...data.next].filter(Boolean);
+  const gone = cards[0]?.handle === showing && !data.showing; // another collection is open
+  const shown = gone ? null : (fresh.find(({ handle }) => handle === cards[0]?.handle) ?? cards[0]);
+  const waiting = data.next.filter(({ handle }) => handle !== shown?.handle && !spoken.has(handle));
+  const turn = ({ handle }) => skipped.indexOf(handle);
+  cards = [shown, ...waiting.sort((a, b) => turn(a) - turn(b))].filter(Boolean);
+  if (gone) steps = [];
+  const keys = early.splice(0);
+  if (cards.length || stale) keys.forEach(press);
+}
+
+async function deliver({ card, step, undo }) {
+  if (undo) {
+    if (step && !step.number) return; // it was never stored
+    const { data, error } = await ask("undo", { number: step?.number ?? null });
+    if (error || !step) toast(error ?? data.said, error ? "bad" : "");
+    return;
+  }
+  const { data, error } = await ask("name", { handle: card.handle, label: step.label, typed: step.typed });
+  if (error) return remark(`${card.specimen} was not named ${step.label}. ${error}`, "bad");
+  step.number = data.number;
+  if (data.warning) remark(data.warning, "warn");
+}
+
+async function work() {
+  draw();
+  if (working) return;
+  working = true;
+  while (outbox.length || stale) {
+    if (outbox.length) {
+      await deliver(outbox[0]);
+      outbox.shift();
+      stale = true;
+    }
+    if (!outbox.length || cards.length <= FEW_CARDS) await fetchCards();
+    draw();
+  }
+  working = false;
+  shell.pulse();
+}
+
+/** `key` is {label}, {choice}, {skip} or {undo}. */
+function press(key) {
+  panel.params.mode = "one"; // and stays so, even if every label is undone
+  if (early.length || !(cards.length || key.undo)) {
+    early.push(key);
+  } else if (key.undo) {
+    const step = steps.pop();
+    if (!step || step.label) outbox.push({ undo: true, step });
+    if (step) cards = [step.card, ...cards.filter(({ handle }) => handle !== step.card.handle)];
+    skipped = skipped.filter((handle) => handle !== step?.card.handle);
+    remarks.querySelector(".warn")?.remove();
+  } else {
+    const label = key.label ?? cards[0].names[key.choice - 1];
+    if (!label && !key.skip) return;
+    const card = cards.shift();
+    const step = { card, label, typed: "label" in key };
+    steps.push(step);
+    if (label) outbox.push({ card, step });
+    else skipped = [...skipped.filter((handle) => handle !== card.handle), card.handle];
+  }
+  stale = true;
+  work();
+}
+
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").trim().toLowerCase();
+
+function complete() {
+  const typed = folded(field.value);
+  const place = (name) => folded(name).indexOf(typed);
+  const matches = species.filter((name) => place(name) >= 0).sort((a, b) => place(a) - place(b));
+  const known = species.some((name) => name.toLowerCase() === field.value.trim().toLowerCase());
+  completions.hidden = !typed;
+  completions.replaceChildren(
+    ...matches.slice(0, 6).map((name) =>
+      element("button", { type: "button", tabIndex: -1, textContent: name, onclick: () => submit(name) }),
+    ),
+    ...(known ? [] : [element("p", { className: "small soft", textContent: "Enter saves it as a new species" })]),
+  );
+}
+
+/** Fills the field with the next or previous match. Gives false if there is no other. */
+function cycle(by) {
+  const options = [...completions.querySelectorAll("button")];
+  const at = options.findIndex(({ textContent }) => textContent === field.value);
+  const option = options[at + by];
+  if (completions.hidden || !option) return false;
+  field.value = option.textContent;
+  completions.querySelector("p")?.remove();
+  for (const other of options) other.classList.toggle("chosen", other === option);
+  return true;
+}
+
+function submit(label) {
+  field.value = "";
+  completions.hidden = true;
+  bench.focus({ preventScroll: true });
+  if (label.trim()) press({ label: label.trim() });
+}
+
+function commandOf({ key, ctrlKey, metaKey, altKey, shiftKey }) {
+  if (ctrlKey || metaKey) return key.toLowerCase() === "z" && !shiftKey && { undo: true };
+  if (altKey) return null;
+  if (/^[1-3]$/.test(key)) return (!cards.length || key <= cards[0].names.length) && { choice: Number(key) };
+  return { Enter: { choice: 1 }, ArrowRight: { skip: true }, ArrowLeft: { undo: true } }[key];
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (!visible() || event.isComposing || document.querySelector("dialog[open]")) return;
+  if (target === field) {
+    const by = { Tab: event.shiftKey ? -1 : 1, ArrowDown: 1, ArrowUp: -1 }[key];
+    if (by && cycle(by)) event.preventDefault();
+    if (key === "Escape") submit("");
+    if (field.value || /^\d$/.test(key)) return;
+  } else if (target.matches("input, select, textarea")) return;
+  if (target.matches("button") && ["Enter", " "].includes(key)) return;
+  const command = commandOf(event);
+  if (command) {
+    event.preventDefault();
+    if (!event.repeat) press(command); // a key that is held down confirms one specimen, not all
+  } else if (key.length === 1 || ["Dead", "Process"].includes(key)) {
+    const shortcut = (event.ctrlKey || event.metaKey) && !event.altKey && key !== "v";
+    if (!shortcut) field.focus({ preventScroll: true });
+  }
+});
+field.addEventListener("input", complete);
+field.form.addEventListener("submit", () => submit(field.value));
+bench.addEventListener("click", ({ target }) => {
+  const key = target.closest("[data-key]")?.dataset.key;
+  if (key || target.closest("[data-zoom]")) bench.focus({ preventScroll: true });
+  if (key) press(Number(key) ? { choice: Number(key) } : { [key]: true });
+}, { capture: true });
+addEventListener("beforeunload", (event) => outbox.length + early.length && event.preventDefault());
+
+function refresh() {
+  if (!visible()) return;
+  stale = true;
+  work();
+}
+panel.onChange(refresh);
+
+// While it was out of sight, the labels may have changed in any way.
+let wasVisible = false;
+new ResizeObserver(() => {
+  if (visible() === wasVisible) return;
+  wasVisible = !wasVisible;
+  if (wasVisible) bench.focus({ preventScroll: true });
+  else [cards, steps, early, field.value, completions.hidden] = [[], [], [], "", true];
+  refresh();
+}).observe(bench);

@@ -1,0 +1,146 @@
+"""The Export tab: tables of names, a sorted copy of the images, a report and the model."""
+
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from texture_app.data.folders import clean_path
+from texture_app.data.naming import counted
+from texture_app.data.samples import Collection
+from texture_app.errors import UserError
+from texture_app.export.copies import copy_by_species, safe_name
+from texture_app.export.determinations import Predictions
+from texture_app.progress import Progress
+from texture_app.ui.files import export_path
+from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.rendering import title_of
+from texture_app.ui.study import study_of
+from texture_app.ui.tabs.results import Headline
+from texture_app.workspace import exports, labels, runs
+from texture_app.workspace.runs import Run
+
+Kind = Literal["images", "specimens", "darwin-core"]
+Guesses = Literal["none", "suggestions", "model"]
+PREVIEW_ROWS = 6
+
+
+@dataclass(frozen=True)
+class _Question:
+    """All that a model's predictions depend on."""
+
+    run: str
+    images: tuple[tuple[str, str], ...]  # each one's key and specimen
+    renamed: dict[str, str]
+
+
+class Tables(Panel):
+    template = "export_tables.html"
+    _answered: tuple[_Question, Predictions] | None = None
+
+    def view(self, kind: Kind = "images", guesses: Guesses = "none") -> dict[str, Any]:
+        if not (collection := self.state.collection):
+            return {}
+        predictions = self._predictions(collection, guesses)
+        ready = guesses == "none" or predictions is not None
+        rows = exports.table_rows(collection, kind, predictions) if ready else []
+        return {
+            "kind": kind,
+            "guesses": guesses,
+            "ready": ready,
+            "rows": rows[:PREVIEW_ROWS],
+            "total": len(rows),
+            "columns": list(dict.fromkeys(key for row in rows[:PREVIEW_ROWS] for key in row)),
+            "coded": sum(
+                bool(row.get("verbatimIdentification") and not row.get("scientificName"))
+                for row in rows
+            ),
+            "studying": study_of(self.state).running,
+        }
+
+    @action
+    def save(self, kind: Kind, guesses: Guesses, form: Literal["xlsx", "csv", "plain"]) -> Reply:
+        collection = self.state.require_collection()
+        predictions = self._predictions(collection, guesses)
+        if guesses != "none" and predictions is None:
+            raise UserError("The images or the model have changed. Make the predictions again.")
+        path = export_path(f"{title_of(collection)} {kind}.{'xlsx' if form == 'xlsx' else 'csv'}")
+        exports.export_labels(collection, path, kind, predictions, plain=form == "plain")
+        return Reply(download=path)
+
+    @action
+    def study(self) -> None:
+        study_of(self.state).begin()
+
+    @action
+    def predict(self) -> None:
+        collection, run = self.state.require_collection(), _chosen(self.state.run)
+        question = _question(collection, run)
+
+        def work(progress: Progress) -> None:
+            from texture_app.export.predictions import predict
+
+            tested = None if run.accuracy is None else runs.evaluation_of(run.id)
+            found = predict(collection, runs.model_of(run.id), tested, question.renamed, progress)
+            self._answered = question, found
+
+        self.state.jobs.start("predict", "Naming the collection's images", work)
+
+    def _predictions(self, collection: Collection, guesses: Guesses) -> Predictions | None:
+        if guesses == "suggestions" and (advice := study_of(self.state).advice).suggestions:
+            from texture_app.export.predictions import from_suggestions
+
+            return from_suggestions(collection, advice.suggestions)
+        if guesses == "model" and self._answered and (run := self.state.run):
+            question, predictions = self._answered
+            return predictions if question == _question(collection, run) else None
+        return None
+
+
+class Files(Panel):
+    template = "export_files.html"
+
+    def view(self) -> dict[str, Any]:
+        collection = self.state.collection
+        name = collection and f"{safe_name(title_of(collection))} by species"
+        return {"target": name and Path.home() / name}
+
+    @action
+    def copy(self, target: str) -> None:
+        collection, folder = self.state.require_collection(), clean_path(target)
+        if not folder.is_absolute():
+            raise UserError(f"Give the folder's whole path, as in {Path.home() / folder}.")
+
+        def work(progress: Progress) -> str:
+            copied = copy_by_species(collection, folder, progress)
+            if not copied:
+                return f"Every file is in {folder} already."
+            return f"Copied {counted(copied, 'file')} to {folder}."
+
+        self.state.jobs.start("copy", "Copying the images", work)
+
+    @action
+    def report(self) -> Reply:
+        return Headline(self.state).report()
+
+    @action
+    def model(self) -> Reply:
+        run = _chosen(self.state.run)
+        source = runs.model_path(run.id)
+        return Reply(download=Path(shutil.copyfile(source, export_path(run.name + source.suffix))))
+
+
+def _chosen(run: Run | None) -> Run:
+    if not run:
+        raise UserError("No model is chosen. Train or choose one in the Train tab.")
+    return run
+
+
+def _question(collection: Collection, run: Run) -> _Question:
+    trained = datetime.fromisoformat(run.created).astimezone()
+    images = tuple((sample.key, sample.specimen) for sample in collection.samples)
+    return _Question(run.id, images, labels.renamed_since(collection, trained))
+
+
+PANELS = (Tables, Files)

@@ -1,0 +1,155 @@
+"""The Label tab: naming many specimens at once, the species, the review list and the history."""
+
+from collections.abc import Mapping
+from itertools import groupby
+from typing import Any, Literal
+
+from pydantic import Json
+
+from texture_app.data.naming import clean_name
+from texture_app.errors import UserError
+from texture_app.ui.panel import Reply, action
+from texture_app.ui.relabel import Relabelling
+from texture_app.ui.rendering import paged
+from texture_app.ui.study import study_of
+from texture_app.ui.tabs.label_bench import Bench
+from texture_app.workspace import label_store, labels
+from texture_app.workspace.advice import Advice
+from texture_app.workspace.spelling import spelling_variants
+
+Mode = Literal["varied", "groups", "one", "grid", "review", "species", "history"]
+VARIED = 12
+KEPT = "Kept on review"
+_NAME_FIELD = "name:"  # followed by a specimen's handle
+
+
+class Desk(Relabelling):
+    template = "label.html"
+    script = "label.js"
+    how = "Corrected in the list of species"
+
+    def view(
+        self,
+        mode: Mode | None = None,
+        page: int = 0,
+        least: float = 0.9,
+        species: str = "",
+        kept: bool = False,
+    ) -> dict[str, Any]:
+        if not self.state.collection:
+            return {}
+        study = study_of(self.state)
+        advice = study.advice
+        mode = mode or ("one" if advice.species else "varied")
+        if mode == "review" or (advice.unlabelled and mode not in ("species", "history")):
+            study.begin_once()
+        edits = labels.history(advice.collection)[::-1]
+        values = {
+            "mode": mode,
+            "advice": advice,
+            "studying": study.running,
+            "labeller": label_store.labeller(),
+            "latest": next((edit for edit in edits if not edit.undone), None),
+            "species": species if species in advice.species else None,
+            "variants": spelling_variants(tuple(advice.species)),
+        }
+        match mode:
+            case "varied":
+                values["varied"] = [advice.specimens[name] for name in advice.queue[:VARIED]]
+            case "groups":
+                values["page"] = paged(advice.look_alike_groups(), page, 4)
+            case "grid":
+                values |= _grid(advice, least, page)
+            case "review":
+                values |= _review(advice, kept, page)
+            case "species" if species in advice.species:
+                values["page"] = paged(advice.species[species], page, 60)
+                values["control"] = self.relabel_control()
+            case "species":
+                values["page"] = paged(list(advice.species), page, 50)
+            case "history":
+                values["page"] = paged(edits, page, 50)
+        return values
+
+    @action
+    def study(self) -> None:
+        study_of(self.state).begin()
+
+    @action
+    def sign(self, who: str) -> None:
+        label_store.set_labeller(clean_name(who)[: labels.LONGEST_NAME])
+        self.state.changed()
+
+    @action
+    def name_each(self, **fields: str) -> Reply:
+        names = {f.removeprefix(_NAME_FIELD): text for f, text in fields.items() if text.strip()}
+        if not names:
+            raise UserError("No name is typed. Name the leaves that you know, and leave the rest.")
+        return self._name_unlabelled(names, "Typed")
+
+    @action
+    def name_group(self, handles: list[str], label: str) -> Reply:
+        return self._name_unlabelled(dict.fromkeys(handles, label), "Named with its look-alikes")
+
+    @action
+    def confirm(self, choices: list[Json[tuple[str, str]]]) -> Reply:
+        """Each choice is a specimen and the name that the page showed for it."""
+        return self._name_unlabelled(dict(choices), "Suggestion confirmed in the grid")
+
+    @action
+    def correct(self, handles: list[str], label: str | None) -> Reply:
+        return self._name(dict.fromkeys(handles, label), "Corrected on review")
+
+    @action
+    def keep(self, handle: str, label: str) -> Reply:
+        return self._name({handle: label}, KEPT)
+
+    @action
+    def rename(self, old: str, new: str) -> Reply:
+        edit = labels.rename_species(self.state.require_collection(), old, new)
+        self.state.labels_changed()
+        return Reply(toast=f"{edit.change}.")
+
+    @action
+    def restore(self, number: int) -> Reply:
+        edit = labels.restore(self.state.require_collection(), number)
+        self.state.labels_changed()
+        return Reply(toast=f"Restored: {edit.change}.")
+
+    def _name_unlabelled(self, names: Mapping[str, str], how: str) -> Reply:
+        """A name that another page has given meanwhile stays."""
+        advice = study_of(self.state).advice
+        left = {handle: name for handle, name in names.items() if not advice.find(handle).label}
+        if names and not left:
+            raise UserError("These were all named meanwhile, in another page. Nothing is changed.")
+        said = self._name(left, how).toast
+        taken = len(names) - len(left)
+        return Reply(toast=f"{said} {taken:,} named meanwhile stayed as named." if taken else said)
+
+    def _name(self, names: Mapping[str, str | None], how: str) -> Reply:
+        advice = study_of(self.state).advice
+        by_specimen = {advice.find(handle).name: name for handle, name in names.items()}
+        edit = labels.label_specimens(advice.collection, by_specimen, how)
+        self.state.labels_changed()
+        return Reply(toast=f"{edit.change}.")
+
+
+def _grid(advice: Advice, least: float, page: int) -> dict[str, Any]:
+    confident = advice.confident(least)
+    shown = paged(confident, page, 48)
+    sections = [(label, list(own)) for label, own in groupby(shown.items, lambda one: one[0])]
+    return {"page": shown, "total": len(confident), "sections": sections, "least": least}
+
+
+def _review(advice: Advice, kept: bool, page: int) -> dict[str, Any]:
+    unsettled = [
+        suspect
+        for suspect in advice.suspects
+        if advice.determination(suspect.samples[0].specimen).how != KEPT
+    ]
+    settled = len(advice.suspects) - len(unsettled)
+    shown = advice.suspects if kept else unsettled
+    return {"page": paged(shown, page, 10), "total": len(shown), "kept": kept, "settled": settled}
+
+
+PANELS = (Desk, Bench)

@@ -1,0 +1,82 @@
+"""One specimen at a time. The page holds the next few cards, so no key waits for the server."""
+
+from itertools import islice
+from typing import Any
+
+from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.rendering import render
+from texture_app.ui.study import study_of
+from texture_app.workspace import labels
+from texture_app.workspace.advice import Advice, Specimen
+from texture_app.workspace.spelling import spelling_variants
+
+CARDS_AHEAD = 10
+
+
+class Bench(Panel):
+    template = "label_bench.html"
+    script = "label_bench.js"
+    live = False
+
+    @action
+    def cards(self, showing: str | None, skipped: list[str]) -> Reply:
+        """The card on show, brought up to date, and the head of the queue. Skipped ones go last."""
+        if not self.state.collection:
+            return Reply(data={"showing": None, "next": [], "species": []})
+        advice = study_of(self.state).advice
+        turn = {handle: at for at, handle in enumerate(skipped, 1)}
+        waiting = (advice.specimens[name] for name in advice.queue)
+        ordered = sorted(waiting, key=lambda specimen: turn.get(specimen.handle, 0))
+        ahead = islice((one for one in ordered if one.handle != showing), CARDS_AHEAD)
+        shown = next((one for one in advice.specimens.values() if one.handle == showing), None)
+        return Reply(
+            data={
+                "showing": shown and self._card(advice, shown),
+                "next": [self._card(advice, specimen) for specimen in ahead],
+                "species": list(advice.species),
+            }
+        )
+
+    @action
+    def name(self, handle: str, label: str, typed: bool) -> Reply:
+        before = study_of(self.state).advice
+        specimen = before.find(handle)
+        how = "Typed" if typed else "Chosen from the suggestions"
+        edit = labels.label_specimens(before.collection, {specimen.name: label}, how)
+        self.state.labels_changed()
+        after = study_of(self.state).advice
+        stored, warning = after.find(handle).label, None
+        if specimen.label not in (None, stored):
+            warning = f"{specimen.name} had been named {specimen.label}. Undo brings that back."
+        elif stored not in before.species:
+            pairs = (pair for pair in spelling_variants(tuple(after.species)) if stored in pair)
+            if pair := next(pairs, None):
+                warning = f"Are {' and '.join(pair)} one species? You can merge them under Species."
+        return Reply(data={"number": edit.number, "warning": warning})
+
+    @action
+    def undo(self, number: int | None) -> Reply:
+        edit = labels.undo(self.state.require_collection(), number)
+        self.state.labels_changed()
+        return Reply(data={"said": f"Undone: {edit.change}."})
+
+    def _card(self, advice: Advice, specimen: Specimen) -> dict[str, Any]:
+        suggestion = advice.suggested.get(specimen.name)
+        names: list[tuple[str, float | None]] = list(suggestion.names) if suggestion else []
+        if specimen.label:  # in another page, while this one showed it
+            names = [(specimen.label, None)]
+        scans = dict.fromkeys(sample.image_id for sample in specimen.samples if sample.box)
+        values = {
+            "specimen": specimen,
+            "scans": list(filter(None, map(self.state.find, scans))),
+            "names": names,
+            "advice": advice,
+            "unfamiliar": bool(suggestion and suggestion.unfamiliar),
+        }
+        return {
+            "handle": specimen.handle,
+            "specimen": specimen.name,
+            "names": [name for name, _ in names],
+            "images": render("label_card.html", part="images", **values),
+            "choices": render("label_card.html", part="choices", **values),
+        }
