@@ -35,7 +35,8 @@ def to_srgb(image: Image.Image) -> Image.Image:
         image = image.convert("RGB")
     if alpha:
         image.paste("white", mask=alpha.point(lambda opacity: 255 - opacity))
-    image.info = {}
+    # Pillow's WebP reader looks for these two whenever the pixels are used.
+    image.info = {key: image.info[key] for key in ("timestamp", "duration") if key in image.info}
     return image
 
 
