@@ -75,6 +75,7 @@ def test_from_no_labels_to_a_named_and_reviewed_collection(truth, state, page, t
     assert stored(state) == {name: truth[name] for name in first}
 
     choose(page, "Look-alikes")
+    expect(label.locator(".bench")).to_be_hidden()
     group = label.locator(".group").first
     group.locator(".pick").last.click()
     together = ticked(group)
@@ -150,7 +151,6 @@ def test_keys_name_the_specimen_on_show_however_slow_the_server(truth, state, pa
     type_keys("3", label.locator(".proposal b").nth(2).inner_text())
     type_keys(f"{HOSTILE}\n", HOSTILE)
     type_keys(" 123\n", "123")
-    skipped = on_show(page)
     page.keyboard.press("ArrowRight")
     mistaken = on_show(page)
     page.keyboard.type("mistake\n")
@@ -162,13 +162,17 @@ def test_keys_name_the_specimen_on_show_however_slow_the_server(truth, state, pa
     refused = on_show(page)
     page.keyboard.type("NA\n")
     assert len(stored(state)) == 3
+    folder = state.collection.root
+    state.close()  # as if the app were killed, and were slow to open the folder once restarted
     for route in held:
-        route.abort()  # as if the app had stopped for a moment
-    page.unroute_all()
+        route.abort()
+    with page.expect_response(lambda reply: '"typed"' in (reply.request.post_data or "")):
+        page.unroute_all()
+    state.open(folder, SILENT)
+    expect(label.locator(".remarks .bad")).to_contain_text(f"{refused} was not named NA")
     saved(page)
     assert stored(state) == expected
     assert len(expected) == 8
-    expect(label.locator(".remarks .bad")).to_contain_text(f"{refused} was not named NA")
 
     other = page.context.new_page()
     other.goto(url)
@@ -191,7 +195,7 @@ def test_keys_name_the_specimen_on_show_however_slow_the_server(truth, state, pa
 
     page.keyboard.press("ArrowRight")
     waiting = set(truth) - set(stored(state))
-    assert skipped in waiting
+    assert refused in waiting
     page.keyboard.type("".join(f"n{number}\n" for number in range(len(waiting) + 2)))
     expect(label.get_by_text("Every specimen has a name")).to_be_visible()
     assert {stored(state)[name] for name in waiting} == {f"n{n}" for n in range(len(waiting))}

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -52,7 +53,7 @@ def read_record(collection: Collection) -> Record:
             [number],
         ).fetchall()
     edits = (
-        Edit(at, who, datetime.fromisoformat(made), _CHANGE.validate_json(change), bool(undone))
+        Edit(at, who, datetime.fromisoformat(made), _parsed(change), bool(undone))
         for at, who, made, change, undone in rows
     )
     return Record(pattern and pattern[0], tuple(edits))
@@ -143,6 +144,12 @@ def _claim(db: sqlite3.Connection, collection: Collection) -> int:
         [*(json.dumps(sorted(items)) for items in lists), number],
     )
     return number or 0
+
+
+@lru_cache(maxsize=50_000)
+def _parsed(change: str) -> Change:
+    """Remembered, because every label reads the whole history again."""
+    return _CHANGE.validate_json(change)
 
 
 def _marks(collection: Collection) -> set[str]:

@@ -15,6 +15,7 @@ let steps = []; // what this page can undo, the latest last
 let early = []; // keys that came when no card was left
 let stale = true; // the cards are older than the labels
 let working = false;
+let interrupted = false; // so the images on show may have failed to load
 let drawn = {};
 const outbox = [];
 
@@ -39,11 +40,12 @@ function remark(text, kind) {
   remarks.append(note);
 }
 
-/** Waits for a server that does not answer, so that its absence loses nothing. */
+/** Waits for a server that is down or has no collection open yet, so a restart loses nothing. */
 async function ask(name, args) {
   for (;;) {
     const reply = await panel.server.act({ name, args }).catch(() => null);
-    if (reply) return reply;
+    if (reply?.data || reply?.error) return reply;
+    interrupted = true;
     early = []; // they were pressed with no specimen on show
     await new Promise((resume) => setTimeout(resume, RETRY_MS));
   }
@@ -54,6 +56,7 @@ async function fetchCards() {
   stale = false;
   const { data, error } = await ask("cards", { showing, skipped });
   if (error || !visible()) return error && remark(error, "bad");
+  if (interrupted) [drawn, interrupted] = [{}, false];
   species = data.species;
   const spoken = new Set(outbox.map(({ card }) => card?.handle));
   const fresh = [data.showing, ...data.next].filter(Boolean);

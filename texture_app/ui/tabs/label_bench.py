@@ -11,6 +11,7 @@ from texture_app.workspace.advice import Advice, Specimen
 from texture_app.workspace.spelling import spelling_variants
 
 CARDS_AHEAD = 10
+_ASK_AGAIN = Reply()  # after a restart, the page's waiting names arrive before the folder is open
 
 
 class Bench(Panel):
@@ -22,7 +23,7 @@ class Bench(Panel):
     def cards(self, showing: str | None, skipped: list[str]) -> Reply:
         """The card on show, brought up to date, and the head of the queue. Skipped ones go last."""
         if not self.state.collection:
-            return Reply(data={"showing": None, "next": [], "species": []})
+            return _ASK_AGAIN
         advice = study_of(self.state).advice
         turn = {handle: at for at, handle in enumerate(skipped, 1)}
         waiting = (advice.specimens[name] for name in advice.queue)
@@ -39,6 +40,8 @@ class Bench(Panel):
 
     @action
     def name(self, handle: str, label: str, typed: bool) -> Reply:
+        if not self.state.collection:
+            return _ASK_AGAIN
         before = study_of(self.state).advice
         specimen = before.find(handle)
         how = "Typed" if typed else "Chosen from the suggestions"
@@ -56,7 +59,9 @@ class Bench(Panel):
 
     @action
     def undo(self, number: int | None) -> Reply:
-        edit = labels.undo(self.state.require_collection(), number)
+        if not self.state.collection:
+            return _ASK_AGAIN
+        edit = labels.undo(self.state.collection, number)
         self.state.labels_changed()
         return Reply(data={"said": f"Undone: {edit.change}."})
 
