@@ -2,13 +2,17 @@
 
 import os
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
+from pydantic import TypeAdapter, ValidationError
 
 from texture_app.errors import UserError
+
+T = TypeVar("T")
 
 
 def workspace_folder() -> Path:
@@ -48,3 +52,13 @@ def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
             f"Cannot write {path}: {error.strerror or error}. Free some space or choose another "
             "place; any older file there is unchanged."
         ) from error
+
+
+def remembered(path: Path, form: TypeAdapter[T], compute: Callable[[], T]) -> T:
+    """What `compute` gives, from the JSON at `path` if that is whole; else it is put there."""
+    with suppress(OSError, ValidationError):
+        return form.validate_json(path.read_bytes())
+    value = compute()
+    with suppress(UserError, ValueError), atomic_write(path, durable=False) as scratch:
+        scratch.write_bytes(form.dump_json(value))
+    return value

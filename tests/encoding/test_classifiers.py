@@ -42,7 +42,7 @@ def test_solving_in_blocks_agrees_with_one_gram_matrix():
     ridges, new = torch.full((len(x),), 0.02), specimens(40, 2000, 0.15, seed=1)[0]
     whole, _ = fit_least_squares(x, labels, groups, ridges)
     blocks, held_out = fit_least_squares(x, labels, groups, ridges, block_rows=128)
-    assert (whole(new) - blocks(new)).abs().mean() < 0.02
+    assert (whole(new) - blocks(new)).abs().mean() < 0.003
     assert torch.equal(whole(new).argmax(1), blocks(new).argmax(1))
     assert (held_out.argmax(1) == labels).float().mean() > 0.9
 

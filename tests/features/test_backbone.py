@@ -85,7 +85,6 @@ def test_weights_that_cannot_be_had_are_named_with_the_way_out(three_species, mo
 
 def test_weights_on_disk_need_no_network(monkeypatch):
     path = find_weights(RESNET)
-    monkeypatch.delattr(huggingface_hub, "hf_hub_download")
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("it went online"))
     backbone = Backbone(RESNET, find_weights(RESNET), None)
     assert find_weights(RESNET) == path

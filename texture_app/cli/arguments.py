@@ -11,7 +11,9 @@ class _Parser(ArgumentParser):
 
 
 def build_parser() -> ArgumentParser:
-    parser = _Parser(prog="texture-app", description="Recognise plants by their texture.")
+    parser: ArgumentParser = _Parser(
+        prog="texture-app", description="Recognise plants by their texture."
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *shared: ArgumentParser) -> ArgumentParser:

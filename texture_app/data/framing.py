@@ -1,12 +1,13 @@
 """Whether pictures are used whole or as windows, in training and afterwards."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from statistics import median
 
 from PIL import Image, ImageDraw
+from pydantic import TypeAdapter
 
 from texture_app.data.images import UnreadableImage, read_image
 from texture_app.data.leaves import Leaf, close_up, filled_with_leaf, find_leaves, leaves_on_sheet
@@ -15,6 +16,7 @@ from texture_app.data.samples import Box, Collection, Sample, Skipped
 from texture_app.data.thumbnails import thumbnail
 from texture_app.errors import UserError
 from texture_app.progress import SILENT, Progress
+from texture_app.storage import cache_folder, remembered
 
 _SMALLEST_WINDOW = 16
 _LARGEST_READY_CUT = 512
@@ -23,6 +25,9 @@ _SAME_DPI = 1.05
 _LOOKED_AT = 5
 _NO_SHEET = "No plain background was found, so windows were cut from all over the image."
 _WORTHWHILE_WINDOWS = 24  # room on a leaf; with less, its whole image shows the same detail
+_CUTS_FOLDER = "cuts-1"  # renumber when leaves or windows are found in another way
+_Cut = tuple[dict[int, list[Box]], list[str]]  # the windows of each leaf, and notes
+_CUT_FORMAT = TypeAdapter(_Cut)
 
 
 @dataclass(frozen=True)
@@ -165,7 +170,13 @@ def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) 
     page = replace(page, box=_within(page, region)) if region else page
     if max(page.extent) <= _STILL_ONE_WINDOW * max(size, windows.size):
         return Framed([[page]])
+    path = cache_folder() / _CUTS_FOLDER / f"{page.key}-{windows.count}x{size}.json"
+    boxes, notes = remembered(path, _CUT_FORMAT, lambda: _find_boxes(page, size, windows.count))
+    leaves = [[replace(page, leaf=number, box=box) for box in boxes[number]] for number in boxes]
+    return Framed(leaves, tuple(notes))
 
+
+def _find_boxes(page: Sample, size: int, count: int) -> _Cut:
     notes = []
     image = read_image(page.path, page.page)
     leaves = leaves_on_sheet(image)
@@ -177,19 +188,16 @@ def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) 
         leaves = [close_up(image)]
         notes.append(_NO_SHEET)
     elif not leaves:
-        return Framed([], ("No leaf was found. Scan it on a plain background or choose a region.",))
+        return {}, ["No leaf was found. Scan it on a plain background or choose a region."]
 
-    cuts = {
-        number: [replace(page, leaf=number, box=box) for box in leaf.windows(size, windows.count)]
-        for number, leaf in enumerate(leaves, 1)
-    }
+    cuts = {number: leaf.windows(size, count) for number, leaf in enumerate(leaves, 1)}
     if small := [str(number) for number, cut in cuts.items() if not cut]:
         which = f"Leaves {listed(small, 8)} are" if small[1:] else f"Leaf {small[0]} is"
         notes = [
             f"{which if len(cuts) > 1 else 'The leaf is'} too small for a window of {size} px. "
             "Scan at a higher resolution or use smaller windows."
         ]
-    return Framed([cut for cut in cuts.values() if cut], tuple(notes))
+    return {number: boxes for number, boxes in cuts.items() if boxes}, notes
 
 
 def _within(page: Sample, region: Box) -> Box:
@@ -234,12 +242,14 @@ def _typical_leaves(samples: Sequence[Sample]) -> list[Leaf]:
     """The largest leaf of each of a few pages; none unless most of those pages show leaves."""
     pages = [sample for sample in samples if sample.box is None]
     looked_at = pages[:: -(-len(pages) // _LOOKED_AT) or 1]
-    leaves = list(_largest_leaves(looked_at))
+    leaves = [leaf for page in looked_at if (leaf := _largest_leaf(page))]
     return leaves if len(leaves) > 0.6 * len(looked_at) else []
 
 
-def _largest_leaves(pages: Sequence[Sample]) -> Iterator[Leaf]:
-    for page in pages:
-        with suppress(UnreadableImage):
-            if leaves := find_leaves(read_image(page.path, page.page)):
-                yield max(leaves, key=lambda leaf: int(leaf.blade.sum()))
+@lru_cache(maxsize=2 * _LOOKED_AT)
+def _largest_leaf(page: Sample) -> Leaf | None:
+    try:
+        leaves = find_leaves(read_image(page.path, page.page))
+    except UnreadableImage:
+        return None
+    return max(leaves, key=lambda leaf: int(leaf.blade.sum()), default=None)

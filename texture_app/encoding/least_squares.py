@@ -1,7 +1,7 @@
 """The one-vs-rest least-squares SVM, with leave-one-specimen-out scores in closed form."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -15,7 +15,7 @@ from texture_app.encoding.stage import Stage
 from texture_app.progress import SILENT, Progress
 
 BLOCK_ROWS = 4096  # no larger Gram matrix is ever formed
-SWEEPS = 6
+MOST_STEPS, TOLERANCE = 40, 0.005
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ def fit_least_squares(
     """The classifier for (n, d) vectors, and their held-out scores (n, classes).
 
     A row with a larger ridge is fitted more loosely.
-    Rows beyond one block are solved by block Gauss–Seidel on the dual, so memory grows only
-    linearly. Their held-out scores then come from their own block.
+    Rows beyond one block are solved by conjugate gradient with the blocks as preconditioner, so
+    memory grows only linearly. Their held-out scores then come from their own block.
     """
     targets = functional.one_hot(labels).float()
     energy = sum(float(rows.float().square().sum()) for rows in x.split(64)) / len(x) or 1.0
@@ -102,16 +102,44 @@ def fit_least_squares(
         inverses.append(ridge_inverse(gram, ridges[rows]))
         held_out[rows] = held_out_scores(inverses[-1], targets[rows], groups[rows])
 
-    model = Linear(torch.zeros(targets.shape[1], x.shape[1]), torch.zeros(targets.shape[1]))
-    duals = torch.zeros_like(targets)
-    visits = list(zip(blocks, inverses, strict=True)) * (SWEEPS if len(blocks) > 1 else 1)
-    for visit, (rows, inverse) in enumerate(progress.part(0.8, 1).each(visits, "Fitting the SVM")):
-        fitted = torch.cat([model(x[some]) for some in rows.split(64)]) if visit else 0
-        step = inverse @ (targets[rows] - fitted - ridges[rows, None] * duals[rows])
-        duals[rows] += step
-        model.weights.add_(combine_rows(step, x, rows) / energy)
-        model.bias.add_(step.sum(0))
-    return model, held_out
+    def classifier(duals: Tensor) -> Linear:
+        return Linear(combine_rows(duals, x, torch.arange(len(x))) / energy, duals.sum(0))
+
+    def system(duals: Tensor) -> Tensor:
+        return torch.cat(list(map(classifier(duals), x.split(64)))) + ridges[:, None] * duals
+
+    def solve_blocks(residuals: Tensor) -> Tensor:
+        duals = torch.empty_like(residuals)
+        for rows, inverse in zip(blocks, inverses, strict=True):
+            duals[rows] = inverse @ residuals[rows]
+        return duals
+
+    if len(blocks) == 1:
+        return classifier(solve_blocks(targets)), held_out
+    duals = _conjugate_gradient(system, solve_blocks, targets, progress.part(0.8, 1))
+    return classifier(duals), held_out
+
+
+def _conjugate_gradient(
+    system: Callable[[Tensor], Tensor],
+    precondition: Callable[[Tensor], Tensor],
+    targets: Tensor,
+    progress: Progress,
+) -> Tensor:
+    """Solves system(x) = targets, all columns in step."""
+    x, residual = torch.zeros_like(targets), targets
+    direction = precondition(residual)
+    size = (residual * direction).sum(0)
+    for _ in progress.each(range(MOST_STEPS), "Fitting the SVM"):
+        image = system(direction)
+        step = size / (direction * image).sum(0).clamp_min(1e-20)
+        x, residual = x + step * direction, residual - step * image
+        if residual.norm() < TOLERANCE * targets.norm():
+            break
+        preconditioned = precondition(residual)
+        size, previous = (residual * preconditioned).sum(0), size
+        direction = preconditioned + size / previous.clamp_min(1e-20) * direction
+    return x
 
 
 def deal_blocks(labels: Tensor, groups: Tensor, block_rows: int) -> list[Tensor]:

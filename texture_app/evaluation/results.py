@@ -73,7 +73,7 @@ class Evaluation:
         keys = np.column_stack([self.rounds, self.groups, self.truth])
         _, first, verdicts = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         members = np.split(verdicts.argsort(), np.bincount(verdicts).cumsum()[:-1])
-        named = [combine(self.log_probabilities[rows]).argmax() for rows in members]
+        named = np.array([combine(self.log_probabilities[rows]).argmax() for rows in members])
         correct, groups = named == self.truth[first], self.groups[first]
         return proportion(float(correct.mean()), correct, groups, len(np.unique(groups)))
 

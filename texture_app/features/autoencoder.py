@@ -74,7 +74,7 @@ class Autoencoder(Stage):
     def build(self) -> UNet:
         network = UNet(self.skips)
         network.load_state_dict(dict(zip(network.state_dict(), self.weights, strict=True)))
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network.to(memory_format=torch.channels_last)
 
     @cached_property
     def network(self) -> UNet:

@@ -11,4 +11,4 @@ from torch import Tensor
 def to_pixels(images: Sequence[Image.Image], size: tuple[int, int]) -> Tensor:
     """(n, height, width, 3) bytes."""
     resized = [image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3) for image in images]
-    return torch.from_numpy(np.stack(resized))
+    return torch.from_numpy(np.stack([np.asarray(image) for image in resized]))

@@ -82,5 +82,5 @@ def _references(model: TextureModel, window: Sample, vector: Tensor) -> dict[str
         references, reference = found[model.classes[labels[row]]], known.references[row]
         if reference and reference[2] not in taken and len(references) < REFERENCES_EACH:
             taken.add(reference[2])
-            references.append(Reference(*reference[:2], float(similarity[row])))
+            references.append(Reference(reference[0], reference[1], float(similarity[row])))
     return found

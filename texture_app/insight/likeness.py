@@ -10,6 +10,7 @@ from texture_app.data.samples import Sample
 from texture_app.encoding.arrays import sketch
 from texture_app.encoding.least_squares import gram_matrix
 from texture_app.errors import UserError
+from texture_app.insight.twins import find_twins
 from texture_app.progress import Progress
 
 EXACT_IMAGES, SKETCH_SIZE = 3000, 8192  # larger collections are compared by their sketches
@@ -20,6 +21,7 @@ MOST_IMAGES = 30_000  # a kernel of 3.6 GB
 class Likeness:
     samples: tuple[Sample, ...]
     kernel: Tensor  # (images, images), of mean diagonal one
+    twins: Sequence[tuple[int, int]] = ()  # positions of pictures that are nearly the same
 
 
 def require_comparable(samples: Sequence[Sample]) -> None:
@@ -33,5 +35,6 @@ def require_comparable(samples: Sequence[Sample]) -> None:
 def measure_likeness(samples: Sequence[Sample], vectors: Tensor, progress: Progress) -> Likeness:
     if len(vectors) > EXACT_IMAGES:
         vectors = torch.cat([sketch(rows, SKETCH_SIZE).half() for rows in vectors.split(64)])
-    kernel = gram_matrix(vectors, torch.arange(len(vectors)), progress)
-    return Likeness(tuple(samples), kernel.div_(kernel.diagonal().mean().clamp_min(1e-12)))
+    kernel = gram_matrix(vectors, torch.arange(len(vectors)), progress.part(0, 0.5))
+    kernel /= kernel.diagonal().mean().clamp_min(1e-12)
+    return Likeness(tuple(samples), kernel, find_twins(samples, kernel, progress.part(0.5, 1)))

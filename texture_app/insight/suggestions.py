@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from texture_app.data.samples import Collection
+from texture_app.encoding.arrays import seeded
 from texture_app.encoding.holdout import has_classmates, spread_over_classes
 from texture_app.encoding.least_squares import held_out_scores, ridge_inverse
 from texture_app.insight.likeness import Likeness
@@ -16,7 +17,8 @@ from texture_app.model.calibration import UNCALIBRATED_SHARPNESS, fit_sharpness
 RIDGE = 0.02
 MOST_TEACHERS = 2000  # labelled images that the suggestions are fitted on
 PLANNED = 24  # the head of the queue, where each choice allows for those before it
-NEIGHBOURS = 10
+POOL = 1000  # specimens, drawn by their doubt, from which that head is chosen
+NOISE = 0.1
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ class Adviser:
 
     def groups_of(self, specimens: Sequence[str], size: int = 8) -> list[list[str]]:
         """Tight groups of look-alikes around the first specimens, to be named together."""
-        left, groups = list(specimens), []
+        left = list(specimens)
+        groups: list[list[str]] = []
         limit = 0.8 * self._usual_likeness()
         while left and len(groups) < PLANNED:
             first = self.numbers[left[0]]
@@ -112,23 +115,26 @@ class Adviser:
         return scores, sharpness, float(held_out.amax(1).quantile(0.05))
 
     def _order(self, waiting: Tensor, named: Tensor, doubt: Tensor) -> list[int]:
-        """Greedily, the specimen that would cover the most doubt about itself and its like."""
-        covered = (
-            self.cosines[waiting[:, None], named].amax(1)
-            if len(named)
-            else torch.zeros(len(waiting))
-        )
-        near, who = self.cosines[waiting[:, None], waiting].topk(min(NEIGHBOURS, len(waiting)))
-        doubt = doubt[waiting]
+        """Greedily, the doubtful specimen whose name would explain the most of the doubtful ones.
+
+        What is left to explain is the posterior covariance of a Gaussian process.
+        """
+        weights = doubt[waiting] ** 2
+        drawn = (weights * torch.rand(len(waiting), generator=seeded(0))).argsort(descending=True)
+        pool, weights = waiting[drawn[:POOL]], weights[drawn[:POOL]]
+        named = named[:: 1 + len(named) // MOST_TEACHERS]
+        shared = self.cosines[named[:, None], pool]
+        known = self.cosines[named[:, None], named] + NOISE * torch.eye(len(named))
+        left = self.cosines[pool[:, None], pool] - shared.T @ torch.linalg.solve(known, shared)
         chosen: list[int] = []
-        worth = doubt
-        for _ in range(min(PLANNED, len(waiting))):
-            worth = ((near - covered[who]).clamp_min(0) * doubt[who]).sum(1) * doubt
+        for _ in range(min(PLANNED, len(pool))):
+            worth = weights * (left.clamp_min(0).square() @ weights) / (left.diagonal() + NOISE)
             worth[chosen] = -1
-            chosen.append(int(worth.argmax()))
-            covered = covered.maximum(self.cosines[waiting[chosen[-1]], waiting])
-        rest = [at for at in worth.argsort(descending=True).tolist() if at not in chosen]
-        return waiting[chosen + rest].tolist()
+            chosen.append(best := int(worth.argmax()))
+            left -= left[best].outer(left[best] / (left[best, best] + NOISE))
+        first = pool[chosen].tolist()
+        rest = waiting[doubt[waiting].argsort(descending=True, stable=True)].tolist()
+        return list(dict.fromkeys(first + rest))
 
     def _by_specimen(self, rows: Tensor) -> Tensor:
         total = torch.zeros(len(self.names), rows.shape[1]).index_add_(0, self.groups, rows)

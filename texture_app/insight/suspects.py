@@ -21,7 +21,6 @@ from texture_app.encoding.least_squares import (
 from texture_app.insight.likeness import Likeness
 
 RIDGE = 0.3  # higher than a model's, so that other wrong labels sway the scores less
-TWIN_DISTANCE = 0.35  # of the usual squared distance between an image and its nearest stranger
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,8 @@ class Suspect:
 def find_suspects(likeness: Likeness, labels: Sequence[str | None]) -> list[Suspect]:
     """Twins under different names, then contradicted labels, then other twins."""
     samples = [replace(s, label=label) for s, label in zip(likeness.samples, labels, strict=True)]
-    suspects = [*_contradicted(samples, likeness.kernel), *_twins(samples, likeness.kernel)]
+    suspects = [_repeated(samples[twin], samples[at]) for twin, at in likeness.twins]
+    suspects += _contradicted(samples, likeness.kernel)
     return sorted(suspects, key=lambda suspect: -suspect.doubt)
 
 
@@ -82,26 +82,8 @@ def _contradicted(samples: Sequence[Sample], kernel: Tensor) -> Iterator[Suspect
             yield Suspect(tuple(labelled[at] for at in own_rows), classes[best], doubt, reason)
 
 
-def _twins(samples: Sequence[Sample], kernel: Tensor) -> Iterator[Suspect]:
-    numbers: dict[str, int] = {}
-    specimens = torch.tensor([numbers.setdefault(s.specimen, len(numbers)) for s in samples])
-    lengths = kernel.diagonal()
-    nearest = []
-    for rows in torch.arange(len(samples)).split(512):
-        distances = (lengths[rows, None] + lengths - 2 * kernel[rows]) / (
-            lengths[rows, None] + lengths
-        )
-        nearest.append(distances.masked_fill_(specimens[rows, None] == specimens, torch.inf).min(1))
-    distance, partner = (torch.cat(column) for column in zip(*nearest, strict=True))
-    limit = max(TWIN_DISTANCE * float(distance.quantile(0.75).nan_to_num(0, 0)), 1e-3)
-
-    first: dict[str, int] = {}
-    pairs = {(first.setdefault(sample.key, at), at) for at, sample in enumerate(samples)}
-    for at in (distance < limit).nonzero()[:, 0].tolist():
-        if samples[at].key != samples[other := int(partner[at])].key:
-            pairs.add((min(at, other), max(at, other)))
-    for twin, sample in ((samples[a], samples[b]) for a, b in sorted(pairs) if a != b):
-        how = "Identical" if twin.key == sample.key else "Nearly identical"
-        clash = None not in (twin.label, sample.label) and twin.label != sample.label
-        reason = f"{how} to {twin.name}" + (f", which is labelled {twin.label}." if clash else ".")
-        yield Suspect((sample,), twin.label, 2.0 if clash else 0.0, reason, twin)
+def _repeated(twin: Sample, sample: Sample) -> Suspect:
+    how = "Identical" if twin.key == sample.key else "Nearly identical"
+    clash = None not in (twin.label, sample.label) and twin.label != sample.label
+    reason = f"{how} to {twin.name}" + (f", which is labelled {twin.label}." if clash else ".")
+    return Suspect((sample,), twin.label, 2.0 if clash else 0.0, reason, twin)

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from texture_app.data.folders import clean_path, find_images, image_root
 from texture_app.data.framing import Framed, frame
@@ -19,7 +20,7 @@ from texture_app.errors import UserError
 from texture_app.model.answers import Answer, answers_for, with_specimen_verdict
 from texture_app.model.texture_model import TextureModel
 from texture_app.progress import SILENT, Progress
-from texture_app.storage import atomic_write, cache_folder
+from texture_app.storage import cache_folder, remembered
 
 CHUNK_FILES, CHUNK_BYTES = 256, 64_000_000
 _CHUNK_FORMAT = TypeAdapter(list[list[Answer]])
@@ -48,7 +49,7 @@ def classify_paths(
             judged = _judge(model, chunk, part)
         else:
             journals.append(_journal(model, chunk))
-            judged = _recall(journals[-1]) or _keep(journals[-1], _judge(model, chunk, part))
+            judged = remembered(journals[-1], _CHUNK_FORMAT, partial(_judge, model, chunk, part))
         for file, answers in zip(chunk, judged, strict=True):
             waiting += answers
             done += 1
@@ -146,16 +147,3 @@ def _journal(model: TextureModel, files: Sequence[_File]) -> Path:
         with suppress(OSError):
             digest.update(repr((file, file_digest(file.path))).encode())
     return cache_folder() / "unfinished" / f"{digest.hexdigest()}.json"
-
-
-def _recall(journal: Path) -> list[list[Answer]] | None:
-    try:
-        return _CHUNK_FORMAT.validate_json(journal.read_bytes())
-    except (OSError, ValidationError):
-        return None
-
-
-def _keep(journal: Path, answers: list[list[Answer]]) -> list[list[Answer]]:
-    with suppress(UserError, ValueError), atomic_write(journal, durable=False) as scratch:
-        scratch.write_bytes(_CHUNK_FORMAT.dump_json(answers))
-    return answers
