@@ -4,10 +4,11 @@ import shutil
 import time
 
 import pytest
+from PIL import Image, ImageDraw
 from playwright.sync_api import expect, sync_playwright
 
 from texture_app import api
-from texture_app.data.demo import demo_folder
+from texture_app.data.demo import demo_folder, draw_window
 from texture_app.progress import SILENT
 from texture_app.recipes import make_recipe
 from texture_app.ui.server import serving
@@ -112,3 +113,33 @@ def trained(demo_model_and_evaluation, state, demo):
     """The demo with a finished run."""
     state.use(runs.save_run("First try", *demo_model_and_evaluation, demo.root))
     return state.run
+
+
+@pytest.fixture
+def sheet_of_leaves():
+    """Call it with demo species' numbers to get a white sheet with an oval leaf of each."""
+
+    def draw(*species, leaf=7, side=420):
+        sheet = Image.new("RGB", ((side + 60) * len(species) + 60, side + 120), "white")
+        blade = Image.new("L", (side, side))
+        ImageDraw.Draw(blade).ellipse((0, 20, side, side - 20), 255)
+        for at, number in enumerate(species):
+            sheet.paste(draw_window(number, leaf, 0, side), (60 + (side + 60) * at, 60), blade)
+        return sheet
+
+    return draw
+
+
+@pytest.fixture
+def drag(page):
+    """Call it with an element and (left, top, right, bottom) as shares of it."""
+
+    def drag_over(element, left, top, right, bottom):
+        element.scroll_into_view_if_needed()
+        x, y, width, height = map(element.bounding_box().get, ("x", "y", "width", "height"))
+        page.mouse.move(x + left * width, y + top * height)
+        page.mouse.down()
+        page.mouse.move(x + right * width, y + bottom * height, steps=3)
+        page.mouse.up()
+
+    return drag_over

@@ -13,6 +13,7 @@ from texture_app.errors import Cancelled, UserError
 from texture_app.progress import Progress
 
 Work = Callable[[Progress], str | None]  # may return a sentence to show when it is done
+_STOPPING_SECONDS = 5
 _PACE_SECONDS = 30  # the time left follows the pace of this much recent work
 
 
@@ -75,6 +76,13 @@ class Jobs:
                 job.stop.set()
             else:
                 self._jobs.pop(name, None)
+
+    def stop_all(self) -> None:
+        """Before the app exits: each job gets a moment to finish the file that it is writing."""
+        for job in self.all():
+            job.stop.set()
+        for job in self.all():
+            job.ended.wait(_STOPPING_SECONDS)
 
     def _run(self, job: Job, work: Work) -> None:
         try:

@@ -76,8 +76,7 @@ def serving(state: State, port: int | None = None) -> Iterator[str]:
         try:
             yield url
         finally:
-            for job in state.jobs.all():
-                job.stop.set()
+            state.jobs.stop_all()
             blocks.close(verbose=False)
 
 

@@ -1,7 +1,6 @@
 """The page: a header with the running jobs, then the tabs."""
 
 from importlib import import_module
-from importlib.util import find_spec
 
 import gradio as gr
 
@@ -52,8 +51,6 @@ def build(state: State) -> gr.Blocks:
         Header(state).mount("shell")
         with gr.Tabs(elem_id="tabs", overflow_behavior="wrap"):
             for name in TABS:
-                if not find_spec(f"texture_app.ui.tabs.{name}"):
-                    continue
                 with gr.Tab(name.title(), id=name, elem_id=f"{name}-tab"):
                     for panel in import_module(f"texture_app.ui.tabs.{name}").PANELS:
                         panel(state).mount(name)

@@ -28,7 +28,7 @@ _SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _IMAGES_A_PAGE, _NAMES_PREVIEWED = 60, 6
 _WORTH_CUTTING = 1.5 * Windows.size
 _FRESH_VIEW = dict.fromkeys(
-    ("browse", "opening", "species", "page", "pattern", "scan", "size", "count")
+    ("browse", "opening", "species", "page", "pattern", "scan", "find", "size", "count")
 )
 
 
@@ -149,12 +149,15 @@ class Naming(_Opens):
 class Scans(Panel):
     template = "collection_scans.html"
 
-    def view(self, scan: int = 0, size: str = "", count: str = "") -> dict[str, Any]:
+    def view(
+        self, scan: int = 0, find: str = "", size: str = "", count: str = ""
+    ) -> dict[str, Any]:
         """The windows on one scan, under settings that may not have been applied yet."""
         pages, cut, cutting = self.state.pages, self.state.collection, self.state.cutting
         if not (pages and cut and any(max(p.size) > _WORTH_CUTTING for p in pages.samples)):
             return {"page": None}
-        scans = paged(pages.samples, scan, 1)
+        found = [page for page in pages.samples if find.casefold() in page.name.casefold()]
+        scans = paged(found or pages.samples, scan, 1)
         (page,) = scans.items
         region = cutting.regions.get(page.image_id)
         windows = cutting.windows or self.state.suggested_windows or Windows()
@@ -169,6 +172,8 @@ class Scans(Panel):
         return {
             "page": page,
             "scans": scans,
+            "find": find,
+            "found": bool(found),
             "region": region,
             "windows": windows,
             "boxes": [sample for sample in boxes if sample.box],

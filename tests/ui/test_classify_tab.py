@@ -1,0 +1,109 @@
+import csv
+import re
+import shutil
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect
+
+from texture_app import api
+from texture_app.data.demo import demo_folder, draw_window
+from texture_app.data.thumbnails import thumbnail_folder
+from texture_app.ui.evidence import evidence_layer
+from texture_app.workspace import runs
+
+HAND_OVER = """(zone, [kind, name, bytes]) => {
+  const data = new DataTransfer();
+  data.items.add(new File([new Uint8Array(bytes)], name));
+  zone.dispatchEvent(kind === "drop"
+    ? new DragEvent(kind, {dataTransfer: data, bubbles: true})
+    : new ClipboardEvent(kind, {clipboardData: data, bubbles: true}));
+}"""
+
+
+def hand_over(classify, kind, path):
+    classify.locator(".drop").evaluate(HAND_OVER, [kind, path.name, list(path.read_bytes())])
+
+
+def learnt_image():
+    return demo_folder() / "Synthetica punctata" / "leaf 1" / "window 1.png"
+
+
+def test_drops_pastes_sheets_and_folders(
+    trained, page, tab, state, tmp_path, sheet_of_leaves, drag
+):
+    classify = tab("Classify")
+    verdict, headline = classify.locator(".verdict"), classify.locator(".verdict h2")
+    hand_over(classify, "drop", learnt_image())
+    expect(headline).to_have_text("Synthetica punctata")
+    expect(verdict.locator(".candidate")).to_have_count(3)
+    expect(verdict.locator(".evidence")).to_be_visible()
+    references = verdict.locator(".candidate").first.locator("img")
+    leaves = [image.get_attribute("alt").split("/")[1] for image in references.all()]
+    assert len(set(leaves)) == 4
+    assert "leaf 1" not in leaves  # which the dropped window was cut from
+
+    Image.new("L", (128, 128), 250).save(tmp_path / "blank.tif")
+    hand_over(classify, "paste", tmp_path / "blank.tif")
+    expect(headline).to_have_text("Not one of the model's species")
+    expect(verdict).to_contain_text("This image is grey, but the model learnt from colour")
+
+    sheet_of_leaves(4, 5).save(tmp_path / "sheet.png")
+    classify.locator("input[multiple]").set_input_files(tmp_path / "sheet.png")
+    expect(verdict).to_contain_text("sheet.png, leaf 1")
+    expect(verdict.locator(".candidate").first).to_contain_text("parallela")
+    verdict.locator(".window").last.click()
+    expect(verdict.locator(".candidate").first).to_contain_text("punctata")
+    drag(verdict.locator(".scan"), 0.02, 0.02, 0.5, 0.98)
+    expect(classify.locator(".answers")).to_have_count(0)
+    expect(verdict.locator(".candidate").first).to_contain_text("parallela")
+
+    folder = tmp_path / "new"
+    folder.mkdir()
+    for name, species in (("=1+1.png", 5), ("b.png", 4)):
+        draw_window(species, 1, 0).save(folder / name)
+    (folder / "c.png").touch()
+    classify.get_by_label("Path of the folder").fill(str(folder))
+    classify.get_by_role("button", name="Name them").click()
+    files = classify.locator(".answers tbody .link")
+    expect(files).to_have_text(["=1+1.png", "b.png", "c.png"])
+    classify.get_by_role("button", name="Species ↕").click()
+    expect(files).to_have_text(["b.png", "=1+1.png", "c.png"])
+    files.last.click()
+    expect(verdict).to_contain_text("The file is empty")
+    with page.expect_download() as download:
+        classify.get_by_role("button", name="CSV").click()
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    assert [row["file"] for row in rows] == ['="=1+1.png"', "b.png", "c.png"]
+    assert [row["label"] for row in rows] == [
+        a.label or "" for a in api.classify(state.model, folder)
+    ]
+
+
+def test_a_colleagues_model_works_without_their_images(trained, page, tab, state, tmp_path):
+    classify = tab("Classify")
+    with page.expect_download() as download:
+        classify.get_by_role("button", name="Download the model").click()
+    shared = tmp_path / download.value.suggested_filename
+    download.value.save_as(shared)
+    runs.delete_run(trained.id)
+    state.use(None)
+    state.close()
+    shutil.rmtree(thumbnail_folder(), ignore_errors=True)
+    expect(classify).to_contain_text("There is no model yet")
+
+    (tmp_path / "cut.model").write_bytes(shared.read_bytes()[:5000])
+    classify.locator("[data-upload=import_model]").set_input_files(tmp_path / "cut.model")
+    expect(page.locator(".jobs")).to_contain_text("cut.model is damaged")
+    classify.locator("[data-upload=import_model]").set_input_files(shared)
+    expect(classify).to_contain_text("Knows 6 synthetic species")
+    hand_over(classify, "drop", learnt_image())
+    expect(classify.locator(".verdict h2")).to_have_text("Synthetica punctata")
+    expect(classify.locator(".absent").first).to_have_text(re.compile("punctata/leaf"))
+
+
+def test_evidence_is_blue_where_it_speaks_for_and_orange_where_against():
+    layer = np.asarray(evidence_layer(np.repeat([[1, 1, 1, 0, 0, -1, -1, -1]], 8, axis=0)))
+    left, middle, right = layer[40, [5, 48, 90]]
+    assert left[2] > left[0] and right[0] > right[2]
+    assert middle[3] < 20 < min(left[3], right[3])

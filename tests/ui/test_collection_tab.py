@@ -1,0 +1,121 @@
+import re
+import shutil
+
+from playwright.sync_api import expect
+
+from texture_app.data.demo import draw_window
+from texture_app.ui.state import State
+from texture_app.workspace.uploads import kept_uploads
+
+
+def write_images(folder, names):
+    for number, name in enumerate(names):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        draw_window(number % 6, number, 0, 48).save(folder / name)
+    return folder
+
+
+def type_folder(collection, folder):
+    collection.get_by_label("Path of the folder").fill(str(folder))
+    collection.get_by_role("button", name="Open", exact=True).click()
+
+
+def restarted():
+    state = State()
+    state.resume()
+    assert state.jobs.all()[0].ended.wait(120)
+    return state
+
+
+def test_a_flat_folder_gets_its_names_from_a_pattern_then_from_a_sheet(page, tab, tmp_path, state):
+    names = [
+        f"{kind}-{leaf}-{side}.png" for kind in ("oak", "ash") for leaf in "12" for side in "ab"
+    ]
+    folder = write_images(tmp_path / "scans" / "flat", names)
+    (folder / "cut short.png").write_bytes((folder / names[0]).read_bytes()[:200])
+    collection = tab("Collection")
+    found = collection.locator(".found")
+
+    type_folder(collection, tmp_path / "nowhere")
+    expect(page.get_by_role("alert").filter(has_text="There is nothing at")).to_be_visible()
+    (tmp_path / "scans" / "empty").mkdir()
+    type_folder(collection, f'"{tmp_path / "scans" / "empty"}"')
+    expect(found).to_contain_text("There are no images")
+
+    collection.get_by_role("button", name="Browse…").click()
+    collection.get_by_role("button", name="flat", exact=True).click()
+    expect(collection.locator(".browser")).to_contain_text("9 images here")
+    collection.get_by_role("button", name="Open this folder").click()
+    expect(found).to_contain_text("No image has a label")
+    expect(found.locator("#skipped")).to_contain_text(re.compile("cut short.png.*truncated"))
+
+    collection.locator("#pattern summary").click()
+    pattern = collection.get_by_label("Pattern of the file names")
+    pattern.press_sequentially("{genus}")
+    expect(collection.locator("#pattern")).to_contain_text("cannot use {genus}")
+    pattern.fill("{species}-{specimen}-*")
+    expect(collection.locator("#pattern")).to_contain_text("2 species and 4 specimens")
+    assert not state.collection.classes
+    pattern.press("Enter")
+    expect(found.locator(".stats")).to_contain_text(re.compile(r"2 species\s+4 specimens"))
+
+    rows = [f"{name};{'Quercus' if 'oak' in name else 'Fraxinus'}" for name in names[1:]]
+    (tmp_path / "names.csv").write_text("\n".join(["filename;species", *rows, "lost.png;Acer"]))
+    collection.locator("input[data-upload=upload_sheet]").set_input_files(tmp_path / "names.csv")
+    expect(found.locator("#rows-without-image")).to_contain_text("lost.png")
+    expect(found.locator("#images-without-row")).to_contain_text(names[0])
+    collection.get_by_role("button", name=re.compile("^Quercus")).click()
+    expect(collection.locator(".gallery img")).to_have_count(3)
+    assert restarted().collection.classes == {"Fraxinus": 4, "Quercus": 3}
+
+
+def test_uploads_keep_their_sub_folders_until_they_are_deleted(page, tab, tmp_path, state):
+    names = ["oak/leaf 1/a.png", "oak/leaf 1/b.png", "oak/leaf 2/a.png", "ash/leaf 1/a.png"]
+    folder = write_images(tmp_path / "herbarium", names)
+    collection = tab("Collection")
+    collection.locator("[webkitdirectory]").set_input_files(folder)
+    expect(collection.locator(".found")).to_contain_text("Only one specimen of ash")
+    assert sorted(sample.name for sample in state.collection.samples) == sorted(names)
+
+    collection.get_by_role("button", name="Open another…").click()
+    archive = shutil.make_archive(tmp_path / "oaks", "zip", folder, "oak/leaf 1")
+    collection.locator("input[multiple]").set_input_files(archive)
+    expect(collection.locator(".found")).to_contain_text("There is only one class")
+    expect(tab("Train")).to_contain_text("Not ready to train")
+
+    tab("Collection").get_by_role("button", name="Open another…").click()
+    page.on("dialog", lambda dialog: dialog.accept())
+    row = collection.locator(".earlier p", has_text="oaks.zip")
+    row.get_by_role("button", name="Delete the copy").click()
+    expect(collection.locator(".found")).to_have_count(0)
+    assert [path.name for path in kept_uploads()] == ["herbarium"]
+
+
+def test_whole_scans_are_cut_as_the_user_chooses(tab, tmp_path, state, sheet_of_leaves, drag):
+    for name, species in (("ash", (0, 0)), ("oak", (5,))):
+        (tmp_path / "scans" / name).mkdir(parents=True)
+        sheet_of_leaves(*species).save(tmp_path / "scans" / name / "scan.png")
+    collection = tab("Collection")
+    type_folder(collection, tmp_path / "scans")
+    cutting = collection.locator("#windows")
+    expect(cutting).to_contain_text("These leaves have room for only a few windows")
+
+    cutting.get_by_label("Window size").fill("350")
+    expect(cutting).to_contain_text("too small for a window of 350 px")
+    cutting.get_by_label("Window size").fill("64")
+    cutting.get_by_label("Windows a leaf").fill("3")
+    expect(cutting).to_contain_text("would give 6 windows from 2 leaves")
+    expect(cutting.locator(".window")).to_have_count(6)
+    cutting.get_by_role("button", name="Use windows").click()
+    expect(collection.locator(".stats")).to_contain_text(re.compile("9 windows.*3 specimens", re.S))
+
+    drag(cutting.locator(".scan"), 0.98, 0.02, 0.5, 0.98)
+    expect(cutting).to_contain_text("gives 3 windows from one leaf")
+    assert all(s.box[0] > 510 for s in state.collection.samples if s.label == "ash")
+    assert restarted().collection.samples == state.collection.samples
+
+    cutting.get_by_role("button", name="Clear this scan's region").click()
+    expect(cutting.locator(".window")).to_have_count(6)
+    cutting.get_by_role("button", name="Use whole images").click()
+    expect(cutting).to_contain_text("Now: whole images")
+    assert len(state.collection.samples) == 2
