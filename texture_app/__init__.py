@@ -8,6 +8,7 @@ _HOMES = {
     "data.demo": "demo_folder",
     "data.framing": "Windows cut_collection",
     "errors": "Cancelled UserError",
+    "export.predictions": "predict",
     "export.report": "write_report",
     "export.tables": "write_table",
     "features.autoencoder": "load_autoencoder",
@@ -16,6 +17,7 @@ _HOMES = {
     "progress": "Progress",
     "recipes": "Recipe make_recipe",
     "workspace.collections": "open_collection",
+    "workspace.exports": "export_labels",
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 __all__ = list(_MODULES)

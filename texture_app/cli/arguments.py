@@ -56,6 +56,14 @@ def build_parser() -> ArgumentParser:
     pretrain.add_argument("--resume", action="store_true", help="go on training the output file")
 
     command("suspects", "List doubtful labels and repeated images.", folder, json)
+
+    export = command("export", "Write a folder's labels as a table.", folder)
+    export.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="TABLE", help="a .csv or .xlsx file"
+    )
+    export.add_argument("--table", choices=("images", "specimens", "darwin-core"), default="images")
+    export.add_argument("--model", type=Path, help="add this model's suggestions")
+    export.add_argument("--plain", action="store_true", help="CSV for a database, not for Excel")
     return parser
 
 

@@ -144,6 +144,19 @@ def suspects(arguments: Namespace) -> None:
         print("No label is contradicted, and no image is repeated.")
 
 
+def export(arguments: Namespace) -> None:
+    _check_output(arguments.output, ".csv", ".xlsx")
+    collection, predictions = _open(arguments), None
+    if arguments.model:
+        with progress_bar() as progress:
+            model = app.load_model(arguments.model)
+            predictions = app.predict(collection, model, progress=progress)
+    app.export_labels(
+        collection, arguments.output, arguments.table, predictions, plain=arguments.plain
+    )
+    say(f"Saved {arguments.output}.")
+
+
 def _open(arguments: Namespace, quietly: bool = False) -> Collection:
     with progress_bar() as progress:
         collection = app.open_collection(
