@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -42,6 +43,15 @@ def test_exported_labels_import_unchanged(collection, tmp_path, suffix):
     collection = named(collection, {"007": "=Ipê; roxo", "008": "01", "c02_001": None})
     export_labels(collection, sheet := tmp_path / f"labels.{suffix}")
     assert facts(open_collection(collection.root, sheet)) == facts(collection)
+
+
+def test_one_named_leaf_does_not_name_its_whole_scan(collection):
+    page = replace(collection.samples[0], name="a", specimen="a")
+    leaves = [replace(page, leaf=n, box=(n, 0, n + 1, 1), specimen=f"a leaf {n}") for n in (1, 2)]
+    cut = replace(collection, samples=tuple(leaves), as_found={("a", None): page})
+    cut = named(cut, {"a leaf 1": "oak"})
+    assert [row["label"] for row in table_rows(cut)] == [None]
+    assert [row["label"] for row in table_rows(named(cut, {"a leaf 2": "oak"}))] == ["oak"]
 
 
 def test_darwin_core_tells_people_from_folders_and_machines(collection):

@@ -133,7 +133,9 @@ def test_from_no_labels_to_a_named_and_reviewed_collection(truth, state, page, t
     assert stored(state) == truth | {"017": truth["001"]}
 
 
-def test_keys_name_the_specimen_on_show_however_slow_the_server(truth, state, page, tab, url):
+def test_keys_name_the_specimen_on_show_however_slow_the_server(
+    truth, state, page, tab, url, monkeypatch
+):
     give(state, {name: truth[name] for name in ("000", "006", "012")})
     label = tab("Label")
     expect(label.locator(".proposal")).to_have_count(3)
@@ -193,12 +195,16 @@ def test_keys_name_the_specimen_on_show_however_slow_the_server(truth, state, pa
     assert stored(state) == expected | {contested: "theirs", last: "theirs"}
     other.close()
 
+    monkeypatch.setattr("texture_app.ui.tabs.label_bench.CARDS_AHEAD", 2)  # so keys outrun cards
+    page.keyboard.press("ArrowRight")  # past the contested one
+    skipped = on_show(page)
     page.keyboard.press("ArrowRight")
+    saved(page)
     waiting = set(truth) - set(stored(state))
-    assert refused in waiting
     page.keyboard.type("".join(f"n{number}\n" for number in range(len(waiting) + 2)))
     expect(label.get_by_text("Every specimen has a name")).to_be_visible()
     assert {stored(state)[name] for name in waiting} == {f"n{n}" for n in range(len(waiting))}
+    assert stored(state)[skipped] == f"n{len(waiting) - 1}"
     assert {found.source for found in determinations(state.collection)} == {"person"}
     expect(page.locator("img[src=x]")).to_have_count(0)
 

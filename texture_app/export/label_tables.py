@@ -30,7 +30,10 @@ def image_rows(
         row: Row = {"file": name} | ({"page": page} if paged else {})
         row |= {"window": " ".join(map(str, box))} if box else {}
         row["specimen"] = samples[0].specimen if one_specimen else name
-        row |= _labelled(joint_determination([found[at] for at in members]))
+        joint = joint_determination([found[at] for at in members])
+        if joint.label and not all(found[at].label for at in members):
+            joint = Determination(None, "names", how=f"Only some of its leaves are {joint.label}")
+        row |= _labelled(joint)
         if predictions:
             row |= _predicted(predictions.by_image[members[0]])
         own = row | _predicted(None)  # a sheet exported earlier may hold predictions, now stale

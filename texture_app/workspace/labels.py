@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from texture_app.data.naming import clean_name
 from texture_app.data.samples import Box, Collection, Sample
@@ -48,7 +49,8 @@ def with_stored_labels(collection: Collection) -> LabelledCollection:
         if (found.label, specimen, columns) != (sample.label, sample.specimen, sample.columns):
             sample = replace(sample, label=found.label, specimen=specimen, columns=columns)
         samples.append(sample)
-    return LabelledCollection(**vars(collection) | {"samples": tuple(samples), "as_found": pages})
+    parts: dict[str, Any] = vars(collection) | {"samples": tuple(samples), "as_found": pages}
+    return LabelledCollection(**parts)
 
 
 def determinations(collection: Collection) -> list[Determination]:

@@ -54,11 +54,12 @@ async function ask(name, args) {
 async function fetchCards() {
   const showing = cards[0]?.handle ?? null;
   stale = false;
-  const { data, error } = await ask("cards", { showing, skipped });
+  const unsent = () => outbox.flatMap(({ card }) => card?.handle ?? []);
+  const { data, error } = await ask("cards", { showing, later: [...skipped, ...unsent()] });
   if (error || !visible()) return error && remark(error, "bad");
   if (interrupted) [drawn, interrupted] = [{}, false];
   species = data.species;
-  const spoken = new Set(outbox.map(({ card }) => card?.handle));
+  const spoken = new Set(unsent());
   const fresh = [data.showing, ...data.next].filter(Boolean);
   const gone = cards[0]?.handle === showing && !data.showing; // another collection is open
   const shown = gone ? null : (fresh.find(({ handle }) => handle === cards[0]?.handle) ?? cards[0]);
@@ -67,7 +68,7 @@ async function fetchCards() {
   cards = [shown, ...waiting.sort((a, b) => turn(a) - turn(b))].filter(Boolean);
   if (gone) steps = [];
   const keys = early.splice(0);
-  if (cards.length || stale) keys.forEach(press);
+  if (cards.length || outbox.length || stale) keys.forEach(press); // else the queue has ended
 }
 
 async function deliver({ card, step, undo }) {

@@ -1,7 +1,7 @@
 """The Export tab: tables of names, a sorted copy of the images, a report and the model."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from texture_app.progress import Progress
 from texture_app.ui.files import export_path
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import title_of
+from texture_app.ui.state import State
 from texture_app.ui.study import study_of
 from texture_app.ui.tabs.results import Headline
 from texture_app.workspace import exports, labels, runs
@@ -40,8 +41,9 @@ class Tables(Panel):
     _answered: tuple[_Question, Predictions] | None = None
 
     def view(self, kind: Kind = "images", guesses: Guesses = "none") -> dict[str, Any]:
-        if not (collection := self.state.collection):
+        if not self.state.collection:
             return {}
+        collection = _everything(self.state)
         predictions = self._predictions(collection, guesses)
         ready = guesses == "none" or predictions is not None
         rows = exports.table_rows(collection, kind, predictions) if ready else []
@@ -61,7 +63,7 @@ class Tables(Panel):
 
     @action
     def save(self, kind: Kind, guesses: Guesses, form: Literal["xlsx", "csv", "plain"]) -> Reply:
-        collection = self.state.require_collection()
+        collection = _everything(self.state)
         predictions = self._predictions(collection, guesses)
         if guesses != "none" and predictions is None:
             raise UserError("The images or the model have changed. Make the predictions again.")
@@ -75,7 +77,7 @@ class Tables(Panel):
 
     @action
     def predict(self) -> None:
-        collection, run = self.state.require_collection(), _chosen(self.state.run)
+        collection, run = _everything(self.state), _chosen(self.state.run)
         question = _question(collection, run)
 
         def work(progress: Progress) -> None:
@@ -108,7 +110,7 @@ class Files(Panel):
 
     @action
     def copy(self, target: str) -> None:
-        collection, folder = self.state.require_collection(), clean_path(target)
+        collection, folder = _everything(self.state), clean_path(target)
         if not folder.is_absolute():
             raise UserError(f"Give the folder's whole path, as in {Path.home() / folder}.")
 
@@ -129,6 +131,14 @@ class Files(Panel):
         run = _chosen(self.state.run)
         source = runs.model_path(run.id)
         return Reply(download=Path(shutil.copyfile(source, export_path(run.name + source.suffix))))
+
+
+def _everything(state: State) -> Collection:
+    """The open collection, with the scans that were too small to cut: they have labels too."""
+    collection = state.require_collection()
+    cut = {(sample.name, sample.page) for sample in collection.samples}
+    uncut = [s for s in (state.pages or collection).samples if (s.name, s.page) not in cut]
+    return replace(collection, samples=(*collection.samples, *uncut))
 
 
 def _chosen(run: Run | None) -> Run:

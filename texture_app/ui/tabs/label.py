@@ -44,7 +44,7 @@ class Desk(Relabelling):
         if mode == "review" or (advice.unlabelled and mode not in ("species", "history")):
             study.begin_once()
         edits = labels.history(advice.collection)[::-1]
-        values = {
+        values: dict[str, Any] = {
             "mode": mode,
             "advice": advice,
             "studying": study.running,

@@ -20,12 +20,12 @@ class Bench(Panel):
     live = False
 
     @action
-    def cards(self, showing: str | None, skipped: list[str]) -> Reply:
-        """The card on show, brought up to date, and the head of the queue. Skipped ones go last."""
+    def cards(self, showing: str | None, later: list[str]) -> Reply:
+        """The card on show, brought up to date, and the head of the queue, with `later` last."""
         if not self.state.collection:
             return _ASK_AGAIN
         advice = study_of(self.state).advice
-        turn = {handle: at for at, handle in enumerate(skipped, 1)}
+        turn = {handle: at for at, handle in enumerate(later, 1)}
         waiting = (advice.specimens[name] for name in advice.queue)
         ordered = sorted(waiting, key=lambda specimen: turn.get(specimen.handle, 0))
         ahead = islice((one for one in ordered if one.handle != showing), CARDS_AHEAD)
