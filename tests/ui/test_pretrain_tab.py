@@ -48,6 +48,11 @@ def test_pretrain_stop_resume_and_train_with_it(page, tab, state, demo, tmp_path
     assert state.run.autoencoder == resumed.id
 
     page.on("dialog", lambda dialog: dialog.accept())
-    tab("Pretrain").get_by_role("button", name="Delete").click()
+    with page.expect_download() as download:
+        tab("Pretrain").get_by_role("button", name="Download").click()
+    pretrain.get_by_role("button", name="Delete").click()
     expect(pretrain.locator(".kept")).to_have_count(0)
     assert not autoencoders.autoencoder_path(resumed.id).exists()
+    pretrain.locator("[data-upload=import_file]").set_input_files(download.value.path())
+    expect(pretrain.locator(".chart")).to_be_visible()
+    assert autoencoders.list_autoencoders()[0][0].history == resumed.history

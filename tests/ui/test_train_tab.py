@@ -36,7 +36,9 @@ def test_from_the_demo_to_results_to_a_named_scan_and_back_after_a_restart(
     assert (again.run, again.collection.samples) == (state.run, state.collection.samples)
 
 
-def test_training_outlives_a_reload_and_can_be_cancelled(page, tab, state, demo, monkeypatch):
+def test_training_outlives_a_reload_and_can_be_cancelled(
+    page, tab, state, demo, monkeypatch, tmp_path
+):
     go_on, evaluate = threading.Event(), api.evaluate
 
     def held(*args, progress, **options):
@@ -61,6 +63,12 @@ def test_training_outlives_a_reload_and_can_be_cancelled(page, tab, state, demo,
     expect(page.locator(".toast.bad")).to_contain_text("Cannot set copies to 'many'")
     train.locator("[name=copies]").fill("0")
     train.get_by_text("How the accuracy is measured").click()
+    train.locator("[name=protocol]").select_option("split-file")
+    (tmp_path / "splits.csv").write_text("file,label,split1\nlost.png,oak,test\n")
+    train.locator("[data-upload=upload_splits]").set_input_files(tmp_path / "splits.csv")
+    expect(train.locator("[name=splits]")).to_have_value(re.compile("splits.csv"))
+    start.click()
+    expect(page.get_by_text("splits.csv names images that are missing")).to_be_visible()
     train.locator("[name=protocol]").select_option("random-halves")
     expect(train).to_contain_text("windows of one leaf fall on both sides")
     train.locator("[name=rounds]").fill("1")

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from texture_app.insight.explanation import Reference
 
 _FOR, _AGAINST = (0, 114, 255), (255, 130, 0)
-_MOST_OPAQUE = 165
+_MOST_OPAQUE = 215
+_SUREST = 0.9999
 _SMOOTHED = 96  # pixels
 
 
@@ -30,7 +31,9 @@ class ShownReference:
 
 def evidence_layer(evidence: np.ndarray) -> Image.Image:
     """A layer to stretch over the image: blue speaks for the species, orange against."""
-    cells = Image.fromarray(evidence.astype(np.float32))
+    # A sure answer is near 1 everywhere, so its regions are ranked against its strongest.
+    strength = np.arctanh(evidence.clip(-_SUREST, _SUREST))
+    cells = Image.fromarray((strength / max(1, abs(strength).max())).astype(np.float32))
     smooth = np.asarray(cells.resize((_SMOOTHED,) * 2, Image.Resampling.BICUBIC)).clip(-1, 1)
     colour = np.where(smooth[..., None] > 0, _FOR, _AGAINST)
     return Image.fromarray(np.dstack([colour, _MOST_OPAQUE * abs(smooth)]).astype(np.uint8))

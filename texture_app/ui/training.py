@@ -14,7 +14,7 @@ from texture_app.ui.state import State
 from texture_app.workspace import autoencoders, runs
 from texture_app.workspace.autoencoders import SavedAutoencoder
 
-_TESTING_SHARE = 0.85  # of the time; the kept model finds the features in the cache
+_TESTING_SHARE = 0.92  # of the time; the kept model finds the features in the cache
 
 
 @dataclass(frozen=True)

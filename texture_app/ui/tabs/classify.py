@@ -161,7 +161,7 @@ class Classify(Panel):
         return Reply()
 
     def _start(self, batch: Batch) -> Reply:
-        job = self.state.jobs.start("classify", "Naming the images", batch.classify)
+        job = self.state.jobs.start("classify", "Classifying", batch.classify)
         old, self.batch = self.batch, batch
         if old and old.uploaded and old.base != batch.base:
             shutil.rmtree(old.base, ignore_errors=True)

@@ -21,8 +21,6 @@ from texture_app.workspace import autoencoders, collections
 from texture_app.workspace.autoencoders import SavedAutoencoder
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from texture_app.features.autoencoder import Autoencoder, Reconstruction
 
 _OFFERED = 8
@@ -179,7 +177,7 @@ class Pretrain(Panel):
         return saved
 
 
-def _figure(saved: SavedAutoencoder) -> "Figure":
+def _figure(saved: SavedAutoencoder) -> Any:
     from texture_app.plots.loss import loss_figure
 
     return loss_figure(saved.history, saved.planned_steps, saved.synthetic)
