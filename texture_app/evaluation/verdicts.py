@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 Curve = Sequence[tuple[float, Estimate]]  # training specimens a species, and the accuracy
 _NOTABLE = 0.01
+_WIDE = 0.1  # an interval that could hide any likely gain
 
 
 def on_confidence(evaluation: "Evaluation") -> str:
@@ -26,7 +27,9 @@ def on_more_leaves(curve: Curve) -> str:
         return "Probably: only one specimen a species is left to train on, too few for a curve."
     (fewer, before), (more, after) = curve[-2:]
     gain = after.value - before.value
-    if gain < _NOTABLE:
+    if gain < _NOTABLE and after.high - after.low > _WIDE:
+        verdict = "There are too few specimens to tell, so more would at least sharpen the test."
+    elif gain < _NOTABLE:
         verdict = "Not much: the curve has levelled off."
     elif before.value < after.low:
         verdict = "Yes: the curve is still rising."

@@ -19,7 +19,7 @@ NEIGHBOURS = 15
 FEWEST_FOR_UMAP = 10
 _COMPONENTS = 50
 # The child imports from where this process does, even from a checkout that is not installed.
-_CHILD = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import _lay_out; _lay_out(sys.argv[1])"
+_CHILD = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as p; p._lay_out(sys.argv[1])"
 
 
 def principal_components(vectors: np.ndarray) -> np.ndarray:
@@ -64,7 +64,7 @@ def _lay_out(exchange: str) -> None:
     distances, nearest = NearestNeighbors(n_neighbors=count).fit(components).kneighbors(components)
     mapper = UMAP(
         count,
-        min_dist=0.5,
+        min_dist=0.5 if len(components) > 500 else 0.9,  # few points have room to lie apart
         init="pca",
         random_state=0,
         precomputed_knn=(nearest, distances),

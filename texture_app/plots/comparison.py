@@ -5,9 +5,9 @@ from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
-from texture_app.plots.figures import mark_synthetic, styled
+from texture_app.plots.figures import mark_synthetic, percent_tick, styled
 from texture_app.plots.marks import COLOURS, MUTED
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def variants_figure(rows: Sequence[Mapping[str, Any]], synthetic: bool = False) 
         axes.tick_params(axis="y", length=0)
     left.set_yticks(range(len(rows)), names)
     left.set(ylim=(len(rows) - 0.5, -0.5), xlabel="Accuracy, with 95% interval")
-    left.xaxis.set_major_formatter(PercentFormatter(1))
+    left.xaxis.set_major_formatter(percent_tick)
     right.axvline(0, color=MUTED, linestyle="--", linewidth=1, zorder=0)
     right.set_xlabel("Difference from the first, in points")
     return mark_synthetic(figure, synthetic)

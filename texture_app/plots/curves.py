@@ -3,11 +3,10 @@
 from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from texture_app.evaluation.metrics import reliability
 from texture_app.evaluation.verdicts import Curve
-from texture_app.plots.figures import mark_synthetic, new_figure, styled
+from texture_app.plots.figures import mark_synthetic, new_figure, percent_tick, styled
 from texture_app.plots.marks import MUTED
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def reliability_figure(evaluation: "Evaluation") -> Figure:
         )
     axes.set(xlim=(0, 1.02), ylim=(0, 1.1), xlabel="Confidence", ylabel="Named right")
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(percent_tick)
     figure.legend(loc="outside lower center", ncols=2, markerscale=0.5)
     return mark_synthetic(figure, evaluation.synthetic)
 
@@ -45,7 +44,7 @@ def learning_figure(curve: Curve, synthetic: bool = False) -> Figure:
     axes.set_xticks(specimens, [f"{round(count, 1):g}" for count in specimens])
     axes.minorticks_off()
     axes.set_ylim(top=1)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(percent_tick)
     axes.set(xlabel="Training specimens a species", ylabel="Accuracy by image")
     figure.legend(loc="outside lower center", ncols=2)
     return mark_synthetic(figure, synthetic)

@@ -12,6 +12,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
+from matplotlib.rcsetup import cycler
 
 from texture_app.errors import UserError
 from texture_app.plots.marks import COLOURS, INK
@@ -29,7 +30,7 @@ _STYLE: Any = {
     "svg.fonttype": "none",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "legend.frameon": False,
     **dict.fromkeys(
         ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), INK
@@ -49,6 +50,10 @@ def styled() -> Iterator[None]:
 def new_figure(width: float = 5.2, height: float = 3.4) -> tuple[Figure, Axes]:
     figure = Figure((width, height), layout="constrained")
     return figure, figure.subplots()
+
+
+def percent_tick(share: float, _: float) -> str:
+    return f"{round(100 * share, 3):g}%"
 
 
 def mark_synthetic(figure: Figure, synthetic: bool) -> Figure:

@@ -23,10 +23,12 @@ def map_figure(
     area = float(np.clip(900 / math.sqrt(len(points)), 6, 45))
     handles = []
     for code, group in enumerate(colouring.groups):
+        x, y = points[colouring.codes == code].T
         reach = np.abs(group.outline).max()  # matplotlib would scale every shape to one width
         handles.append(
             axes.scatter(
-                *points[colouring.codes == code].T,
+                x,
+                y,
                 area * reach**2 * 0.7,
                 marker=Path([*group.outline, group.outline[0]], closed=True),
                 facecolors="none" if group.hollow else group.colour,

@@ -41,8 +41,8 @@ def viewpoints() -> dict[str, Viewpoint]:
         if run.recipe.transform == "none":
             found[run.id] = Viewpoint(f"Model: {run.name}", run)
             continue
-        stage = run.recipe.transform
-        stage = stage.upper() if len(stage) == 3 else f"its {stage}"
+        transform = run.recipe.transform
+        stage = f"its {transform}" if "autoencoder" in transform else transform.upper()
         found[run.id] = Viewpoint(f"Model: {run.name}, before {stage}", run)
         found[f"{run.id}-after"] = Viewpoint(f"Model: {run.name}, after {stage}", run, True)
     for saved in autoencoders.list_autoencoders()[0]:

@@ -3,9 +3,9 @@
 
 const one = (selector) => panel.element.querySelector(selector);
 const FITTED = { zoom: 1, left: 0, top: 0 };
-const MARGIN = 44, MOST_ZOOM = 200, REACH = 12, MOST_NAMES = 40;
+const MARGIN = 56, MOST_ZOOM = 200, REACH = 12, MOST_NAMES = 24, MOST_REDRAWN = 2000;
 const tools = { move: false, names: true };
-let data, stamp, order, view = FITTED, drag, frame;
+let data, stamp, order, view = FITTED, drag, frame, settling, still;
 let [xs, ys] = [[], []]; // where each point is on the canvas
 
 const extent = (values) => [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
@@ -64,7 +64,7 @@ function draw() {
   ys = place(data.y.map((y) => -y), height, view.top);
 
   const pen = canvas.getContext("2d");
-  const radius = Math.min(7, Math.max(2, 22 / order.length ** 0.25) * view.zoom ** 0.35);
+  const radius = Math.min(7, Math.max(2, 11 / order.length ** 0.17) * view.zoom ** 0.35);
   const sprites = data.groups.map((group) => sprite(group, radius * ratio, ink));
   const half = sprites[0].width / 2;
   const paint = (points, alpha) => {
@@ -83,6 +83,8 @@ function draw() {
     pen.scale(ratio, ratio);
     writeNames(pen, shown, ink, paper, width);
   }
+  still = { ...view, picture: new OffscreenCanvas(canvas.width, canvas.height) };
+  still.picture.getContext("2d").drawImage(canvas, 0, 0);
   canvas.dataset.drawn = data.method;
   for (const [name, on] of Object.entries(tools)) one(`[data-tool=${name}]`).ariaPressed = on;
 }
@@ -93,13 +95,18 @@ function writeNames(pen, points, ink, paper, width) {
   Object.assign(pen, { globalAlpha: 1, fillStyle: ink, strokeStyle: paper, lineWidth: 3.5 });
   Object.assign(pen, { font: "600 12px system-ui, sans-serif", textAlign: "center", lineJoin: "round" });
   for (const [{ name, titled }, members] of groups.sort((a, b) => b[1].length - a[1].length)) {
-    // On a member, as the middle of a group in two islands may lie on another group.
+    if (!titled || taken.length >= MOST_NAMES) continue;
+    // By a member, as the middle of a group in two islands may lie on another group.
     const middle = [xs, ys].map((values) => median(members.map((at) => values[at])));
     const anchor = nearest(members, middle, Infinity);
-    if (!titled || xs[anchor] < 0 || xs[anchor] > width || taken.length >= MOST_NAMES) continue;
+    if (xs[anchor] < 0 || xs[anchor] > width) continue;
     const half = Math.min(pen.measureText(name).width, 200) / 2;
-    const [x, y] = [Math.min(Math.max(xs[anchor], half + 4), width - half - 4), ys[anchor] - 12];
-    if (taken.some((box) => Math.abs(box.x - x) < box.half + half + 4 && Math.abs(box.y - y) < 15)) continue;
+    const x = Math.min(Math.max(xs[anchor], half + 4), width - half - 4);
+    const near = members.filter((at) => Math.hypot(xs[at] - xs[anchor], ys[at] - ys[anchor]) < 30);
+    const [top, bottom] = extent(near.map((at) => ys[at]));
+    const clashes = (y) => (box) => Math.abs(box.x - x) < box.half + half + 4 && Math.abs(box.y - y) < 15;
+    const y = [top - 9, bottom + 18].find((place) => !taken.some(clashes(place)));
+    if (y === undefined) continue;
     taken.push({ x, y, half });
     pen.strokeText(name, x, y, 200);
     pen.fillText(name, x, y, 200);
@@ -131,11 +138,24 @@ function peek(at) {
   card.style.top = `${Math.max(4, Math.min(ys[at] - 40, clientHeight - card.offsetHeight - 4))}px`;
 }
 
+/** A large map moves as the picture last drawn, and is drawn anew once it rests. */
+function glide() {
+  const pen = one(".map canvas")?.getContext("2d");
+  if (!pen) return;
+  const growth = view.zoom / still.zoom;
+  const shift = ["left", "top"].map((side) => (view[side] - still[side] * growth) * devicePixelRatio);
+  pen.reset();
+  pen.setTransform(growth, 0, 0, growth, ...shift);
+  pen.drawImage(still.picture, 0, 0);
+  clearTimeout(settling);
+  settling = setTimeout(draw, 120);
+}
+
 function setView(next) {
   view = next;
   peek(undefined);
   cancelAnimationFrame(frame);
-  frame = requestAnimationFrame(draw);
+  frame = requestAnimationFrame(order.length > MOST_REDRAWN ? glide : draw);
 }
 
 const pan = (right, down) => setView({ ...view, left: view.left + right, top: view.top + down });

@@ -83,7 +83,8 @@ class Map(Relabelling):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.maps: dict[str, ImageMap] = {}  # by viewpoint
-        self.latest = ""  # the viewpoint last drawn, for a reloaded page to return to
+        # The viewpoint last drawn with each model in use, for a reloaded page to return to.
+        self.latest: dict[str | None, str] = {}
 
     def view(
         self,
@@ -97,7 +98,8 @@ class Map(Relabelling):
         if not (collection := self.state.collection):
             return {}
         offered, own = viewpoints(), self._own_run()
-        wanted = (source, self.latest if self._scene(self.latest) else "", own and own.id, "plain")
+        latest = self.latest.get(own.id if own else None, "")
+        wanted = (source, latest if self._scene(latest) else "", own and own.id, "plain")
         source = next(name for name in wanted if name and name in offered)
         scene = self._scene(source)
         values = {"viewpoints": offered, "source": source, "scene": scene}
@@ -111,13 +113,12 @@ class Map(Relabelling):
         samples = [s for at, s in enumerate(collection.samples) if at in positions]
         species = Counter(sample.label for sample in samples)
         samples.sort(key=lambda sample: species[sample.label])  # the odd ones out first
+        layout = scene.map.id, scene.map.method, collection.samples
         return values | {
             "colour": colour,
             "legend": list(zip(marks.groups, counts, strict=True)),
-            "only": only if only in (group.name for group in marks.groups) else None,
-            "stamp": hash(
-                (scene.map, colour, marks.groups, marks.codes.tobytes(), collection.samples)
-            ),
+            "only": only if any(group.name == only for group in marks.groups) else None,
+            "stamp": hash((*layout, colour, marks.groups, marks.codes.tobytes())),
             "unfinished": scene.map.method == "PCA" and len(marks.codes) >= FEWEST_FOR_UMAP,
             "samples": samples,
             "species": species.most_common(),
@@ -134,11 +135,11 @@ class Map(Relabelling):
             raise UserError("That model or autoencoder has been deleted. Choose another.")
         if len(collection.samples) < 3:
             raise UserError("A map needs three images or more. Open a larger folder.")
-        judge = viewpoint.run or self._own_run()
+        own = self._own_run()
 
         def work(progress: Progress) -> None:
-            for drawn in draw_maps(collection, viewpoint, judge, progress):
-                self.maps[source], self.latest = drawn, source
+            for drawn in draw_maps(collection, viewpoint, viewpoint.run or own, progress):
+                self.maps[source], self.latest[own.id if own else None] = drawn, source
                 self.state.changed()
 
         self.state.jobs.start("map", "Drawing the map", work, "map")

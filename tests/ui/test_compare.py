@@ -1,0 +1,34 @@
+from playwright.sync_api import expect
+
+from texture_app.workspace.comparisons import load_comparison
+
+
+def test_a_sweep_gives_a_table_that_outlasts_a_reload(page, tab, demo):
+    compare = tab("Compare")
+    start = compare.get_by_role("button", name="Compare", exact=True)
+    compare.get_by_label("default", exact=True).uncheck()
+    start.click()
+    expect(page.locator(".toast.bad")).to_contain_text("nothing to compare")
+
+    compare.get_by_label("Vary a setting").select_option("NFT's n")
+    expect(compare.locator("[name=first_values]")).to_have_value("32, 64, 128")
+    start.click()
+    expect(page.locator(".toast.bad").last).to_contain_text("the ticked recipes do not use it")
+
+    compare.get_by_label("Vary a setting").select_option("Classifier")
+    expect(compare.locator("[name=first_values]")).to_have_value("least-squares, svm, network")
+    compare.locator("[name=first_values]").fill("least-squares, svm")
+    compare.get_by_text("Test and network").click()
+    compare.get_by_label("Rounds").fill("1")
+    start.click()
+    variants = ["quick, classifier=least-squares", "quick, classifier=svm"]
+    expect(compare.locator("tbody td:first-child")).to_have_text(variants)
+
+    page.reload()
+    expect(compare.locator(".comparison")).to_contain_text("Grouped five-fold, 1 round")
+    for number, row in enumerate(load_comparison().rows):
+        expect(compare.locator("tbody tr").nth(number)).to_contain_text(f"{row['accuracy']:.1%}")
+    expect(compare.locator(".chart svg")).to_contain_text(variants[1])
+    with page.expect_download() as download:
+        compare.get_by_role("button", name="CSV").click()
+    assert "difference_low" in download.value.path().read_text("utf-8-sig")

@@ -1,0 +1,87 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+from playwright.sync_api import expect
+
+from texture_app.progress import SILENT
+from texture_app.ui import mapping
+from texture_app.workspace import runs
+
+HOSTILE = "<img src=x onerror=f()>"
+MARGIN = 56  # between the canvas's edge and the outermost points
+
+
+def test_the_map_shows_pca_first_and_a_lasso_corrects_labels(
+    page, tab, state, trained, monkeypatch
+):
+    samples, classes = state.collection.samples, list(state.collection.classes)
+    compiled = threading.Event()
+
+    def columns_by_species(components, progress):
+        while not compiled.wait(0.02):
+            progress.check()
+        return np.array([(classes.index(s.label), at % 18) for at, s in enumerate(samples)], "f")
+
+    monkeypatch.setattr(mapping, "umap_layout", columns_by_species)
+    view = tab("Map")
+    view.get_by_role("button", name="Draw the map").click()
+    expect(view.locator(".method")).to_contain_text("PCA, while UMAP is on its way")
+    page.get_by_role("button", name="Cancel").click()
+    expect(view.get_by_role("button", name="Arrange with UMAP")).to_be_visible()
+    compiled.set()
+    view.get_by_role("button", name="Arrange with UMAP").click()
+    canvas = view.locator("canvas[data-drawn=UMAP]")
+    canvas.scroll_into_view_if_needed()
+
+    box = canvas.bounding_box()
+    left, top, bottom = box["x"] + MARGIN, box["y"] + MARGIN, box["y"] + box["height"] - MARGIN
+    page.mouse.move(left, bottom)
+    expect(view.locator(".peek")).to_contain_text(samples[0].name)
+    page.mouse.click(left, bottom)
+    expect(page.locator("dialog.zoom")).to_contain_text(samples[0].name)
+    page.keyboard.press("Escape")
+
+    page.mouse.move(left - 20, bottom + 20)
+    page.mouse.down()
+    for corner in ((left - 20, top - 8), (left + 30, top - 8), (left + 30, bottom + 20)):
+        page.mouse.move(*corner)
+    page.mouse.up()
+    expect(view.locator(".circled h2")).to_have_text("18 images of 6 specimens")
+    expect(view.locator(".circled figcaption").first).to_have_text(classes[0])
+    view.get_by_label("The right name").fill(HOSTILE)
+    view.get_by_role("button", name="Relabel all").click()
+    expect(view.locator(".legend span")).to_have_text([HOSTILE, *classes[1:]])
+    assert state.collection.classes[HOSTILE] == 18
+    expect(page.locator("img[src=x]")).to_have_count(0)
+    view.get_by_role("button", name="Undo").click()
+    expect(view.locator(".legend span")).to_have_text(classes)
+
+    wrong = int((~state.evaluation.correct).sum())
+    view.get_by_label("Colour by").select_option("Mistakes")
+    view.get_by_role("button", name=f"Named wrongly {wrong}").click()
+    expect(view.locator(".legend [aria-pressed=true]")).to_be_visible()
+    canvas.press("Enter")
+    expect(view.locator(".circled h2")).to_contain_text(f"{wrong} images of")
+    with page.expect_download() as download:
+        view.get_by_role("button", name="SVG").click()
+    assert "Named wrongly" in download.value.path().read_text("utf-8")
+
+
+def test_a_model_answers_for_new_images_but_never_for_those_it_learnt(
+    state, demo, demo_model_and_evaluation
+):
+    model, evaluation = demo_model_and_evaluation
+    tested = evaluation.positions < 90
+    arrays = ("positions", "rounds", "log_probabilities", "strangeness")
+    partial = replace(
+        evaluation,
+        samples=evaluation.samples[:100],
+        **{name: getattr(evaluation, name)[tested] for name in arrays},
+    )
+    run = runs.save_run("Partial", model, partial)
+    drawn = next(mapping.draw_maps(demo, mapping.viewpoints()[run.id], run, SILENT))
+    assert [key in drawn.answers for key in drawn.keys] == [True] * 90 + [False] * 10 + [True] * 8
+    assert [drawn.answers[drawn.keys[at]][0] for at in partial.positions] == [
+        partial.classes[number] for number in partial.predicted
+    ]
