@@ -54,6 +54,7 @@ def labelling(bench: Bench) -> Table:
         "The same in random order",
         f"{strangers} species left out: their images refused, %",
         "Images of the known species refused, %",
+        "The left-out ones refused, were the limit moved to refuse 5% of the known, %",
         f"Of {wrong} mislabelled specimens, found among the first {read} suspects",
     )
     for title, values in zip(titles, np.array(rounds).T, strict=True):
@@ -91,11 +92,14 @@ def _until_all_are_found(samples: Sequence[Sample], order: Iterator[str]) -> int
     return count
 
 
-def _refusals(bench: Bench, train: list[Sample], test: list[Sample]) -> tuple[float, float]:
+def _refusals(bench: Bench, train: list[Sample], test: list[Sample]) -> list[float]:
     model = Trainer(train, bench.extractor).fit(make_recipe())
-    refused = model.score(test, bench.extractor).strangeness > 0
+    strangeness = model.score(test, bench.extractor).strangeness
     known = np.array([sample.label in model.classes for sample in test])
-    return 100 * refused[~known].mean(), 100 * refused[known].mean()
+    own, other = strangeness[known], strangeness[~known]
+    return [
+        100 * refused.mean() for refused in (other > 0, own > 0, other > np.quantile(own, 0.95))
+    ]
 
 
 def _found_among_suspects(

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from texture_app.storage import atomic_write, cache_folder
 
 LEAVES, WINDOWS = 6, 3
-_FOLDER = "synthetic-demo-1"  # renumber when the drawing changes
+_FOLDER = "synthetic-demo-2"  # renumber when the drawing changes
 _FINE = 2  # strokes are drawn this much larger, then shrunk, to smooth them
 _LEAF_SPREAD = 0.13  # how much a trait varies from leaf to leaf, as a share of its value
 
@@ -27,12 +27,12 @@ class _Species:
     glands: float
 
 
-# The first two pairs differ by less than their leaves do.
+# The first two pairs differ by little more than their leaves do.
 _SPECIES = (
     _Species("Synthetica reticulata", (72, 116, 50), 15, 1.1, 80, 0.55, 0, 0),
-    _Species("Synthetica similis", (74, 117, 50), 17.5, 1.1, 80, 0.55, 0, 0),
+    _Species("Synthetica similis", (74, 117, 50), 20, 1.25, 80, 0.5, 0, 0),
     _Species("Synthetica pilosa", (92, 124, 72), 21, 1.3, 64, 0.32, 75, 0),
-    _Species("Synthetica hirsuta", (92, 123, 70), 21, 1.3, 64, 0.32, 100, 0),
+    _Species("Synthetica hirsuta", (92, 123, 70), 19, 1.3, 64, 0.3, 150, 0),
     _Species("Synthetica parallela", (98, 138, 54), 9, 5, 19, 0.35, 0, 0),
     _Species("Synthetica punctata", (54, 96, 56), 26, 1.4, 100, 0.25, 0, 45),
 )

@@ -17,12 +17,12 @@ from texture_app.encoding.holdout import has_classmates, spread_over_classes
 from texture_app.encoding.least_squares import held_out_scores, held_out_variances, ridge_inverse
 from texture_app.encoding.stage import Stage
 from texture_app.features.variation import View
+from texture_app.model.head import row_ridges
 
 SKETCH_SIZE = 8192
 MOST_REFERENCES = 2048
 RIDGE = 0.02
 REFUSED_SHARE = 0.05  # of held-out images of known species
-UNEXPLAINED_WEIGHT = 0.7
 FAR = 4.0  # deviations of the unexplained share at which an image is refused whatever its scores
 
 
@@ -43,7 +43,8 @@ class Familiarity(Stage):
 
     @cached_property
     def _inverse(self) -> Tensor:
-        return ridge_inverse(inner_products(self._rows, self._rows), RIDGE)
+        original = torch.tensor([reference is not None for reference in self.references])
+        return ridge_inverse(inner_products(self._rows, self._rows), row_ridges(original, RIDGE))
 
     def prepare(self) -> None:
         _ = self._inverse
@@ -62,7 +63,9 @@ class Familiarity(Stage):
 
     def _excess(self, scores: Tensor, unexplained: Tensor) -> Tensor:
         z = (_signs(scores, unexplained) - self.usual[scores.argmax(1)]) / self.spread
-        return torch.stack([z[:, 0] + UNEXPLAINED_WEIGHT * z[:, 1], z[:, 1]], dim=1)
+        # The fewer the classes, the less their scores tell. Fitted on leaves and bark, at 2 to 20.
+        weight = min(max(50 / len(self.usual) ** 2, 0.25), 4)
+        return torch.stack([z[:, 0] + weight * z[:, 1], z[:, 1]], dim=1)
 
 
 def fit_familiarity(

@@ -57,7 +57,7 @@ class Examples:
         return Examples(vectors, labels, groups, original, self.part_lengths)
 
     def least_squares(self, ridge: float, progress: Progress) -> tuple[Linear, Tensor]:
-        ridges = torch.where(self.original, ridge, ridge + COPY_RIDGE)
+        ridges = row_ridges(self.original, ridge)
         return fit_least_squares(self.vectors, self.labels, self.groups, ridges, progress)
 
     def part_weights(self, ridge: float) -> Tensor:
@@ -70,6 +70,10 @@ class Examples:
     def lesson(self, hidden: tuple[int, ...], seed: int, supervised: bool = True) -> Lesson:
         held_out = inner_holdout(self.labels, self.groups, STOPPING_SHARE, seed)
         return Lesson(hidden, self.labels if supervised else None, held_out, MOST_STEPS)
+
+
+def row_ridges(original: Tensor, ridge: float) -> Tensor:
+    return torch.where(original, ridge, ridge + COPY_RIDGE)
 
 
 def fit_head(recipe: Recipe, examples: Examples, progress: Progress) -> tuple[Head, Tensor]:
