@@ -21,7 +21,7 @@ TABLES = {
     "robustness": "robustness.robustness",
     "labelling": "labelling.labelling",
     "speed": "speed.speed",
-    "answers": "speed.answers",
+    "answers": "answers.answers",
     "scale": "scale.scale",
 }
 
