@@ -27,7 +27,7 @@ from texture_app.workspace.runs import Run
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
 
-MANY_CLASSES = 22  # more than these do not fit beside the images
+MANY_CLASSES = 25  # more than these do not fit beside the images
 PAGE = 20
 CARDS_AT_FIRST = 24
 
