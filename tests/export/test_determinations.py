@@ -8,9 +8,9 @@ from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species
 from texture_app.export.darwin_core import scientific_name
 from texture_app.export.determinations import Prediction, Predictions
-from texture_app.workspace.collections import open_collection
+from texture_app.workspace.collections import open_and_remember, open_collection
 from texture_app.workspace.exports import export_labels, table_rows
-from texture_app.workspace.labels import label_specimens, with_stored_labels
+from texture_app.workspace.labels import label_specimens, rename_species, with_stored_labels
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +52,41 @@ def test_one_named_leaf_does_not_name_its_whole_scan(collection):
     cut = named(cut, {"a leaf 1": "oak"})
     assert [row["label"] for row in table_rows(cut)] == [None]
     assert [row["label"] for row in table_rows(named(cut, {"a leaf 2": "oak"}))] == ["oak"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "exported"), [("csv", "cut"), ("xlsx", "whole"), ("csv", "predicted")]
+)
+def test_each_leafs_name_imports_again(collection, tmp_path, monkeypatch, suffix, exported):
+    def in_three(pages):
+        page, *rest = pages.samples
+        leaves = [
+            replace(page, leaf=n, box=(10 * n, 0, 10 * n + 9, 9), specimen=f"{page.name} leaf {n}")
+            for n in (1, 2, 3)
+        ]
+        return with_stored_labels(replace(pages, samples=(*leaves, *rest)))
+
+    (collection.root / "007_w0.png").rename(collection.root / "0 sheet.png")
+    whole = named(open_collection(collection.root), {"0 sheet.png": "ash"})
+    names = {"0 sheet.png leaf 2": "=Ipê; roxo (L.)", "0 sheet.png leaf 3": None}
+    cut = named(in_three(whole), names)
+    guesses = Predictions([None] * len(cut.samples), {}) if exported == "predicted" else None
+    sheet = tmp_path / f"labels.{suffix}"
+    export_labels(whole if exported == "whole" else cut, sheet, predictions=guesses)
+
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(tmp_path / "a colleague's"))
+    theirs = in_three(open_and_remember(collection.root, sheet))
+    assert [sample.label for sample in theirs.samples[:3]] == ["ash", "=Ipê; roxo (L.)", None]
+    assert facts(theirs) == facts(cut)
+    rename_species(theirs, "=Ipê; roxo (L.)", "elm")
+    assert "elm (20 0 29 9); NA (30 0 39 9)" in table_rows(theirs)[0]["leaf_labels"]
+
+
+def test_a_scan_that_is_its_own_specimen_is_catalogued_without_its_extension(collection):
+    (collection.root / "007_w0.png").rename(collection.root / "RB00123.png")
+    rows = table_rows(open_collection(collection.root), "darwin-core")
+    numbers = {row["associatedMedia"]: row["catalogNumber"] for row in rows}
+    assert numbers["RB00123.png"] == "RB00123"
 
 
 def test_darwin_core_tells_people_from_folders_and_machines(collection):

@@ -1,8 +1,10 @@
 """An identification table in Darwin Core terms, with a row for each specimen."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
+from pathlib import PurePosixPath
 from typing import Any
 
 from texture_app.data.samples import Collection, Sample
@@ -51,6 +53,7 @@ def identification_rows(
     collection: Collection, found: Sequence[Determination], predictions: Predictions | None = None
 ) -> Iterator[dict[str, Any]]:
     """With `predictions`, specimens that have no name get the machine's, marked as such."""
+    numbers = _default_numbers(collection)
     for specimen, members in collection.specimens.items():
         samples = [collection.samples[at] for at in members]
         joint = joint_determination([found[at] for at in members])
@@ -63,7 +66,7 @@ def identification_rows(
             remarks.append("Synthetic demo images, of no real plant.")
         scientific, qualifier = name or (None, None)
         files = " | ".join(dict.fromkeys(sample.name for sample in samples))
-        number = _catalogue_number(samples[0]) or specimen
+        number = _catalogue_number(samples[0]) or numbers[specimen]
         cells = number, scientific, who, day, status, " ".join(remarks), qualifier, label, files
         yield dict(zip(COLUMNS, cells, strict=True))
 
@@ -83,6 +86,16 @@ def _identify(
         return guess.label, "machine suggestion", "Texture App (software)", date.today(), [remark]
     strange = ["It looks like none of the known species."] if guess else []
     return None, "unidentified", None, None, how + strange
+
+
+def _default_numbers(collection: Collection) -> dict[str, str]:
+    """Herbaria name a scan by its barcode, so a file's bare name serves where it is unique."""
+    bare = {
+        s.specimen: PurePosixPath(s.name).stem if s.specimen == s.name else s.specimen
+        for s in collection.samples
+    }
+    uses = Counter(bare.values())
+    return {specimen: name if uses[name] == 1 else specimen for specimen, name in bare.items()}
 
 
 def _catalogue_number(sample: Sample) -> str | None:

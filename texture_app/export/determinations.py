@@ -1,9 +1,11 @@
 """A name that an image bears, and on whose word; and a model's guess, which is never that."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
+
+from texture_app.export.leaf_labels import LeafLabels
 
 Source = Literal["person", "sheet", "names"]
 
@@ -15,6 +17,7 @@ class Determination:
     who: str | None = None  # these three are known only where a person gave the name in the app
     when: datetime | None = None
     how: str = ""
+    leaves: LeafLabels = field(default_factory=dict)  # of its scan, where named one by one
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from texture_app.export.determinations import (
     Predictions,
     joint_determination,
 )
+from texture_app.export.leaf_labels import COLUMN as LEAF_LABELS
+from texture_app.export.leaf_labels import write_leaf_labels
 
 Row = dict[str, Any]
 SOURCES = {"person": "confirmed in the app", "sheet": "label sheet", "names": "folder or file name"}
@@ -22,22 +24,27 @@ def image_rows(
     """A label sheet, with a row for each page. With predictions, each window has a row."""
     pages = defaultdict(list)
     for at, sample in enumerate(collection.samples):
-        pages[sample.name, sample.page, sample.box if predictions else None].append(at)
-    paged = any(page for _, page, _ in pages)
-    for (name, page, box), members in pages.items():
+        pages[sample.name, sample.page].append(at)
+    paged = any(page for _, page in pages)
+    by_leaf = any(one.leaves for one in found)
+    for (name, page), members in pages.items():
         samples = [collection.samples[at] for at in members]
         one_specimen = len({sample.specimen for sample in samples}) == 1
-        row: Row = {"file": name} | ({"page": page} if paged else {})
-        row |= {"window": " ".join(map(str, box))} if box else {}
-        row["specimen"] = samples[0].specimen if one_specimen else name
-        joint = joint_determination([found[at] for at in members])
-        if joint.label and not all(found[at].label for at in members):
-            joint = Determination(None, "names", how=f"Only some of its leaves are {joint.label}")
-        row |= _labelled(joint)
-        if predictions:
-            row |= _predicted(predictions.by_image[members[0]])
-        own = row | _predicted(None)  # a sheet exported earlier may hold predictions, now stale
-        yield row | {key: text for key, text in samples[0].columns.items() if key not in own}
+        place: Row = {"file": name} | ({"page": page} if paged else {})
+        named = {"specimen": samples[0].specimen if one_specimen else name}
+        named |= _labelled(_of_scan([found[at] for at in members]))
+        if by_leaf:
+            named[LEAF_LABELS] = write_leaf_labels(found[members[0]].leaves)
+        # A sheet that was exported earlier may hold columns of ours, now stale.
+        ours = {*place, *named, *_predicted(None), "window", "window_label", LEAF_LABELS}
+        others = {key: text for key, text in samples[0].columns.items() if key not in ours}
+        if not predictions:
+            yield place | named | others
+            continue
+        for at, sample in zip(members, samples, strict=True):
+            window = {"window": " ".join(map(str, sample.box))} if sample.box else {}
+            own = {"window_label": found[at].label} if by_leaf and sample.box else {}
+            yield place | window | named | own | _predicted(predictions.by_image[at]) | others
 
 
 def specimen_rows(
@@ -48,6 +55,12 @@ def specimen_rows(
         if predictions:
             row |= _predicted(predictions.by_specimen.get(specimen))
         yield row | {"images": list(dict.fromkeys(collection.samples[at].name for at in members))}
+
+
+def _of_scan(windows: Sequence[Determination]) -> Determination:
+    if len({one.label for one in windows}) == 1:
+        return joint_determination(windows)
+    return Determination(None, "names", how=f"Its leaves differ; see {LEAF_LABELS}")
 
 
 def _labelled(found: Determination) -> Row:

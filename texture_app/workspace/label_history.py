@@ -8,6 +8,7 @@ from typing import Literal
 from texture_app.data.naming import counted
 from texture_app.data.samples import Box, Sample
 from texture_app.export.determinations import Determination
+from texture_app.export.leaf_labels import read_leaf_labels
 
 _SAME_LEAF = 0.5  # of the smaller box, shared
 
@@ -56,6 +57,11 @@ class SheetEntry:
     specimen: str | None  # None where the file is a specimen by itself
     columns: Mapping[str, str]
 
+    def label_of(self, leaf: Box | None) -> str | None:
+        leaves = read_leaf_labels(self.columns) if leaf else {}
+        same = _matching(leaves, leaf)
+        return leaves[same] if same else self.label
+
 
 @dataclass(frozen=True)
 class SheetImport:
@@ -96,16 +102,23 @@ class Standing:
     def determination(self, page: Sample, leaf: Box | None) -> Determination:
         """`page` bears the label that its folder or file name gives."""
         parts = self.confirmed.get(page.image_id, {})
-        shared = {box: _shared(box, leaf) for box in parts if box and leaf}
-        if shared and max(shared.values())[0] >= _SAME_LEAF:
-            return parts[max(shared, key=shared.__getitem__)]
+        if same := _matching(parts, leaf):
+            return parts[same]
         if None in parts:
             return parts[None]
         entry = self.entry(page)
-        label = entry.label if entry else None if self.sheet else page.label
+        label = entry.label_of(leaf) if entry else None if self.sheet else page.label
         return Determination(
             label and self.renamed.get(label, label), "sheet" if self.sheet else "names"
         )
+
+    def leaves_named_apart(self, page: Sample, cut: Iterable[Box]) -> list[Box]:
+        """If any leaf of the page has a name of its own, all that are known or are `cut` now."""
+        entry, parts = self.entry(page), self.confirmed.get(page.image_id, {})
+        own = [box for box in parts if box]
+        listed = read_leaf_labels(entry.columns) if entry and None not in parts else {}
+        own += [box for box in listed if not _matching(own, box)]
+        return own and own + [box for box in cut if not _matching(own, box)]
 
     def name(self, naming: Naming, determination: Determination) -> None:
         for image, box in naming.targets:
@@ -122,9 +135,10 @@ class Standing:
         self.sheet, self.entries, self.renamed = sheet, {}, {}
         for entry in sheet.entries:
             self.entries.setdefault(entry.image, []).append(entry)
-            if entry.label and (parts := self.confirmed.get(entry.image)):
-                agreeing = {box: d for box, d in parts.items() if d.label == entry.label}
-                self.confirmed[entry.image] = agreeing
+            if parts := self.confirmed.get(entry.image):
+                self.confirmed[entry.image] = {
+                    box: d for box, d in parts.items() if entry.label_of(box) in (None, d.label)
+                }
 
 
 def replay(edits: Iterable[Edit]) -> Standing:
@@ -140,6 +154,12 @@ def replay(edits: Iterable[Edit]) -> Standing:
             case SheetImport() as sheet:
                 standing.take(sheet)
     return standing
+
+
+def _matching(boxes: Iterable[Box | None], leaf: Box | None) -> Box | None:
+    shared = {box: _shared(box, leaf) for box in boxes if box and leaf}
+    best = max(shared, key=shared.__getitem__, default=None)
+    return best if best and shared[best][0] >= _SAME_LEAF else None
 
 
 def _same_leaf(a: Box, b: Box) -> bool:
