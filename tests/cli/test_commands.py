@@ -106,3 +106,26 @@ def test_check_loads_no_heavy_library(scans):
     loaded = subprocess.check_output([sys.executable, "-c", script, "check", scans], text=True)
     assert "PIL" in loaded.split()
     assert not {"torch", "gradio", "matplotlib", "sklearn"} & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "export scans --labels labels.csv -o scans/../labels.csv",
+        "compare scans --recipe fc,fv --splits labels.csv -o labels.csv",
+        "compare scans --recipe fc,fv --figure scans/scan.png",
+        "classify x.model labels.csv -o labels.csv",
+        "train scans -o labels.csv",
+        "train scans --recipe fvae --autoencoder own.autoencoder -o own.autoencoder",
+        "pretrain scans -o scans/scan.png",
+    ],
+)
+def test_an_output_never_replaces_an_input(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scans").mkdir()
+    own = [tmp_path / name for name in ("labels.csv", "scans/scan.png", "own.autoencoder")]
+    for path in own:
+        path.write_text("file,label")
+    assert main(command.split()) == 1
+    assert "would replace one of your own files" in capsys.readouterr().err
+    assert {path.read_text() for path in own} == {"file,label"}

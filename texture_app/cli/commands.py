@@ -1,14 +1,13 @@
 """One function a command, each a thin layer over the Python API."""
 
-import os
 from argparse import Namespace
 from collections import deque
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import texture_app as app
 from texture_app.cli import printing
+from texture_app.cli.outputs import TABLES, check_output
 from texture_app.cli.printing import print_json, print_table, progress_bar, say
 from texture_app.data.readiness import advice
 from texture_app.data.samples import Collection
@@ -54,7 +53,7 @@ def check(arguments: Namespace) -> None:
 
 def train(arguments: Namespace) -> None:
     recipe = _one_recipe(arguments)
-    _check_output(arguments.output)
+    check_output(arguments, "output")
     collection = _open(arguments)
     with progress_bar() as progress:
         model = app.train(collection, recipe, autoencoder=arguments.autoencoder, progress=progress)
@@ -64,7 +63,7 @@ def train(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     recipe = _one_recipe(arguments)
-    _check_output(arguments.report, ".html")
+    check_output(arguments, "report", ".html")
     collection = _open(arguments)
     with progress_bar() as progress:
         evaluation = app.evaluate(collection, recipe, **_trial(arguments), progress=progress)
@@ -79,8 +78,8 @@ def evaluate(arguments: Namespace) -> None:
 def compare(arguments: Namespace) -> None:
     chosen = _recipes(arguments)
     sweep = {key: values.split(",") for key, values in _pairs(arguments.sweep).items()}
-    _check_output(arguments.output, ".csv", ".xlsx")
-    _check_output(arguments.figure, ".png", ".svg", ".pdf")
+    check_output(arguments, "output", *TABLES)
+    check_output(arguments, "figure", ".png", ".svg", ".pdf")
     collection = _open(arguments)
     with progress_bar() as progress:
         comparison = app.compare(collection, chosen, sweep, **_trial(arguments), progress=progress)
@@ -106,7 +105,7 @@ def compare(arguments: Namespace) -> None:
 def classify(arguments: Namespace) -> None:
     from texture_app.model.answers import COLUMNS
 
-    _check_output(arguments.output, ".csv", ".xlsx")
+    check_output(arguments, "output", *TABLES)
     with progress_bar() as progress:
         answers = app.classify(arguments.model, *arguments.paths, progress=progress)
         rows: Any = (answer.row() for answer in answers)
@@ -120,7 +119,7 @@ def classify(arguments: Namespace) -> None:
 
 
 def pretrain(arguments: Namespace) -> None:
-    _check_output(arguments.output)
+    check_output(arguments, "output")
     options = _given(arguments, "steps", "noise", "skips", "seed")
     resume = arguments.output if arguments.resume else None
     collection = _open(arguments)
@@ -145,7 +144,7 @@ def suspects(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    _check_output(arguments.output, ".csv", ".xlsx")
+    check_output(arguments, "output", *TABLES)
     collection, predictions = _open(arguments), None
     if arguments.model:
         with progress_bar() as progress:
@@ -204,16 +203,3 @@ def _trial(arguments: Namespace) -> dict[str, Any]:
 def _given(arguments: Namespace, *keys: str) -> dict[str, Any]:
     """The options that were given, so that the others keep the API's defaults."""
     return {key: value for key in keys if (value := getattr(arguments, key)) is not None}
-
-
-def _check_output(path: Path | None, *suffixes: str) -> None:
-    """Refuse before the long work what would be refused after it."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give the name of a file to write.")
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise UserError(f"Cannot write {path.name}. End its name with {' or '.join(suffixes)}.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise UserError(f"Cannot write in {folder}. Choose another place for {path.name}.")
