@@ -275,3 +275,10 @@ def test_the_demo_is_synthetic_repeatable_and_mends_itself():
     demo.samples[1].path.write_bytes(b"\x89PNG")
     assert open_collection(demo_folder()) == demo
     assert draw_window(5, 9, 9, size=40).size == (40, 40)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L"])
+def test_webp_is_not_taken_for_damaged(tmp_path, mode):
+    draw_window(0, 0, 0, 32).convert(mode).save(tmp_path / "leaf.webp")
+    collection = open_collection(tmp_path)
+    assert (len(collection.samples), collection.skipped) == (1, ())

@@ -61,6 +61,7 @@ def lying_on_its_side(path, **options):
 COLOUR_FORMS = {
     "bmp": lambda p: PICTURE.save(p, "BMP"),
     "webp": lambda p: PICTURE.save(p, "WEBP", lossless=True),
+    "turned webp": lambda p: lying_on_its_side(p, format="WEBP", lossless=True),
     "heic": lambda p: pillow_heif.from_pillow(PICTURE).save(p, quality=-1, chroma=444),
     "cmyk": lambda p: PICTURE.convert("CMYK").save(p, "TIFF"),
     "cmyk jpeg": lambda p: PICTURE.convert("CMYK").save(p, **BEST_JPEG),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from texture_app.data.naming import clean_name, preview_pattern
+from texture_app.data.naming import clean_name, read_name
 from texture_app.errors import UserError
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
@@ -23,8 +23,8 @@ def test_clean_names_are_stable_and_blind_to_form(text):
 @given(words, words, words, st.sampled_from("_-. +("), st.sampled_from(["NFC", "NFD"]))
 def test_a_pattern_recovers_the_parts_of_a_name(species, specimen, rest, mark, form):
     name = unicodedata.normalize(form, f"box/{mark.join([species, specimen, rest])}.TIF")
-    [reading] = preview_pattern([name], mark.join(["{species}", "{specimen}", "*"]))
-    assert reading == (name, species, f"{species}_{specimen}")
+    reading = read_name(name, mark.join(["{species}", "{specimen}", "*"]))
+    assert reading == (species, f"{species}_{specimen}")
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_pattern_recovers_the_parts_of_a_name(species, specimen, rest, mark, f
     ],
 )
 def test_patterns(pattern, name, species, specimen):
-    assert preview_pattern([name], pattern) == [(name, species, specimen)]
+    assert read_name(name, pattern) == (species, specimen)
 
 
 @pytest.mark.parametrize(
@@ -47,4 +47,4 @@ def test_patterns(pattern, name, species, specimen):
 )
 def test_a_bad_pattern_gets_an_example(pattern):
     with pytest.raises(UserError, match=r"as in \{species\}_\{specimen\}_\*"):
-        preview_pattern(["oak_1.png"], pattern)
+        read_name("oak_1.png", pattern)

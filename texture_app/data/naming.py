@@ -22,7 +22,6 @@ _EXAMPLE = "as in {species}_{specimen}_*"
 
 
 class NameReading(NamedTuple):
-    file: str
     species: str | None
     specimen: str | None
 
@@ -68,12 +67,8 @@ def listed(names: Iterable[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
-def preview_pattern(names: Iterable[str], pattern: str | None) -> list[NameReading]:
-    """What each file name gives under the pattern, or under the built-in rules without one."""
-    return [read_name(name, pattern) for name in names]
-
-
 def read_name(name: str, pattern: str | None = None) -> NameReading:
+    """What a file's name gives under the pattern, or under the built-in rules without one."""
     if pattern and pattern.strip():
         return _read_by_pattern(name, _compile(pattern))
     stem = clean_name(stem_of(name))
@@ -82,9 +77,9 @@ def read_name(name: str, pattern: str | None = None) -> NameReading:
         species = numbered["species"] if numbered else None
         if species and _NO_SPECIES.fullmatch(species):
             species = None
-        return NameReading(name, species, window["specimen"])
+        return NameReading(species, window["specimen"])
     published = _UIUC.fullmatch(stem)
-    return NameReading(name, published["species"] if published else None, None)
+    return NameReading(published["species"] if published else None, None)
 
 
 def _read_by_pattern(name: str, pattern: re.Pattern[str]) -> NameReading:
@@ -94,7 +89,7 @@ def _read_by_pattern(name: str, pattern: re.Pattern[str]) -> NameReading:
     species, specimen = (clean_name(fields.get(f, "")) or None for f in ("species", "specimen"))
     if species and specimen:
         specimen = f"{species}_{specimen}"  # numbering starts again in each species
-    return NameReading(name, species, specimen)
+    return NameReading(species, specimen)
 
 
 @lru_cache(maxsize=8)
