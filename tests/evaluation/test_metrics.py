@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ttest_rel
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from texture_app.evaluation.metrics import calibration_error, class_metrics, proportion
+from texture_app.evaluation.metrics import (
+    calibration_error,
+    class_metrics,
+    paired_difference,
+    proportion,
+)
 
 
 def test_class_metrics_equal_scikit_learns():
@@ -27,3 +32,9 @@ def test_windows_that_always_agree_count_as_one_specimen():
 def test_calibration_error_is_the_mean_gap_of_the_bins():
     confidence, correct = np.array([0.95, 0.95, 0.55, 0.55]), np.array([1, 1, 0, 0])
     assert calibration_error(confidence, correct) == pytest.approx((0.05 + 0.55) / 2)
+
+
+def test_a_difference_on_few_specimens_has_the_paired_t_tests_interval():
+    first, second = np.array([[1, 1, 1, 1, 1, 0], [1, 1, 1, 0, 0, 0]])
+    found = paired_difference(1 / 3, first.repeat(3), second.repeat(3), np.arange(6).repeat(3))
+    assert (found.low, found.high) == pytest.approx(ttest_rel(first, second).confidence_interval())

@@ -56,8 +56,11 @@ def paired_difference(
     value: float, first: np.ndarray, second: np.ndarray, groups: np.ndarray
 ) -> Estimate:
     """The interval around a difference in accuracy, from two recipes' hits on the same tests."""
-    half = Z_95 * math.sqrt(_clustered_variance(first.astype(float) - second, groups))
-    return Estimate(value, value - half, value + half)
+    from scipy.special import stdtrit
+
+    students_t = float(stdtrit(max(1, len(np.unique(groups)) - 1), 0.975))
+    half = students_t * math.sqrt(_clustered_variance(first.astype(float) - second, groups))
+    return Estimate(value, max(-1.0, value - half), min(1.0, value + half))
 
 
 def _clustered_variance(values: np.ndarray, groups: np.ndarray) -> float:
