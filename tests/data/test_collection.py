@@ -282,3 +282,11 @@ def test_webp_is_not_taken_for_damaged(tmp_path, mode):
     draw_window(0, 0, 0, 32).convert(mode).save(tmp_path / "leaf.webp")
     collection = open_collection(tmp_path)
     assert (len(collection.samples), collection.skipped) == (1, ())
+
+
+@pytest.mark.parametrize(("labels", "specimens"), [("aabb", 4), ("abcd", 8)])
+def test_a_sheet_shows_whether_leaf_folders_are_specimens(make_folder, tmp_path, labels, specimens):
+    files = {f"leaf {n}/{side}.png": label for n, label in enumerate(labels) for side in "xy"}
+    sheet = tmp_path / "labels.csv"
+    sheet.write_text("\n".join(map(",".join, [("file", "label"), *files.items()])))
+    assert len(open_collection(make_folder(*files), sheet).specimens) == specimens

@@ -170,3 +170,11 @@ def test_a_split_file_names_the_images_and_their_labels(read):
 def test_a_faulty_split_file_is_refused(read, old, new, cause):
     with pytest.raises(UserError, match=cause):
         read(SPLIT_FILE.replace(old, new))
+
+
+def test_a_split_files_specimen_numbers_may_start_again(read):
+    collection, _ = read(
+        "file,label,specimen,split1\nc01_001_a_w01.png,oak,1,train\n"
+        "c01_002_a_w01.png,oak,2,test\nc02_001_a_w01.png,elm,1,train"
+    )
+    assert list(collection.specimens) == ["oak/1", "oak/2", "elm/1"]

@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -109,3 +110,17 @@ def test_an_interrupted_folder_is_picked_up(light_model, three_species, tmp_path
 def test_a_folder_without_images_is_an_error(light_model, tmp_path):
     with pytest.raises(UserError, match="no images"):
         list(api.classify(light_model, tmp_path))
+
+
+@pytest.mark.parametrize(("given", "sizes"), [("", [3] * 6), ("leaf 2", [3])])
+def test_a_folder_named_as_a_leaf_gets_a_joint_verdict(light_model, three_species, given, sizes):
+    found = api.classify(light_model, three_species.root / "pilosa" / given)
+    assert list(Counter(answer.specimen for answer in found).values()) == sizes
+
+
+def test_files_of_one_name_in_two_folders_are_two_specimens(light_model, tmp_path):
+    paths = [tmp_path / folder / "x_001_a_w01.png" for folder in "ab"]
+    for path, species in zip(paths, (PILOSA, PUNCTATA), strict=True):
+        path.parent.mkdir()
+        draw_window(species, NEW_LEAF, 0).save(path)
+    assert [a.specimen_label for a in api.classify(light_model, *paths)] == ["pilosa", "punctata"]

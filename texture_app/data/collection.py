@@ -8,7 +8,7 @@ from pathlib import Path
 from texture_app.data.catalogue import probe_files
 from texture_app.data.demo import is_demo
 from texture_app.data.folders import clean_path, find_images, image_root
-from texture_app.data.layouts import Placement, mask_files, read_layout, tell_apart
+from texture_app.data.layouts import Placement, mask_files, read_layout, specimen_folder, tell_apart
 from texture_app.data.naming import counted, listed, relative_name
 from texture_app.data.samples import Collection, Sample, Skipped
 from texture_app.data.sheets import SheetRow, match_rows, read_sheet
@@ -87,10 +87,17 @@ def _placed_by_sheet(
     for sample, label in zip(samples, labels, strict=True):
         file_labels[sample.name].add(label)
 
+    # Folders `leaf 1`, `leaf 2` are classes to the layout; the sheet may show them to be leaves.
+    folders = [specimen_folder(sample.name) for sample in samples]
+    pairs = {pair for pair in zip(folders, labels, strict=True) if all(pair)}
+    by_folder = len(dict(pairs)) >= 2 * len({label for _, label in pairs})
+
     placed = []
-    for sample, place, label, specimen in zip(
-        samples, placements, labels, tell_apart(specimens, labels), strict=True
+    for sample, place, label, specimen, folder in zip(
+        samples, placements, labels, tell_apart(specimens, labels), folders, strict=True
     ):
+        if by_folder and folder and not place.specimen:
+            place = replace(place, specimen=folder, specimen_source="folders")
         if not specimen and len(file_labels[sample.name]) > 1:
             specimen = f"{sample.name} page {sample.page}"
         if specimen:

@@ -23,6 +23,7 @@ _UNLABELLED = re.compile(
     re.IGNORECASE,
 )
 _SPECIMEN = re.compile(r"(sample|specimen|plant|tree|individual)[\W_]*(\d+|[a-z])", re.IGNORECASE)
+_LEAF = re.compile(r"(leaf|folha|blatt)[\W_]*\d+", re.IGNORECASE)  # Swedish leaves' classes too
 _MASKS = {"mask", "masks"}
 
 
@@ -74,6 +75,16 @@ def read_layout(names: Sequence[str], pattern: str | None = None) -> list[Placem
             specimen, source = "/".join(folder[depth : depth + 2]), "sub-folders"
         placements.append(Placement(label, label_source, specimen, source))
     return placements
+
+
+def is_specimen_name(name: str) -> bool:
+    return bool(_SPECIMEN.fullmatch(name) or _LEAF.fullmatch(name))
+
+
+def specimen_folder(name: str) -> str | None:
+    """The file's folder, if that is named like `leaf 3` or `tree_b`."""
+    folder = name.rpartition("/")[0]
+    return folder if is_specimen_name(folder.rpartition("/")[2]) else None
 
 
 def tell_apart(specimens: Sequence[str | None], labels: Sequence[str | None]) -> list[str | None]:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from texture_app.data.folders import clean_path, image_root
+from texture_app.data.layouts import tell_apart
 from texture_app.data.naming import listed
 from texture_app.data.samples import Collection, Sample, Split
 from texture_app.data.sheets import SheetRow, match_rows, read_sheet
@@ -106,9 +107,10 @@ def read_split_file(
             f"{listed(row.file for row in missing)}. Choose its folder or remove those rows."
         )
     pairs = [(collection.samples[at], matched[at]) for at in sorted(matched)]
+    specimens = tell_apart([row.specimen for _, row in pairs], [row.label for _, row in pairs])
     samples = tuple(
-        replace(sample, label=row.label, specimen=row.specimen or sample.specimen)
-        for sample, row in pairs
+        replace(sample, label=row.label, specimen=specimen or sample.specimen)
+        for (sample, row), specimen in zip(pairs, specimens, strict=True)
     )
     splits = []
     for column in columns[:rounds]:

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from texture_app.data.folders import clean_path, find_images, image_root
 from texture_app.data.framing import Framed, frame
 from texture_app.data.images import UnreadableImage, file_digest, probe
-from texture_app.data.layouts import read_layout
+from texture_app.data.layouts import is_specimen_name, read_layout, specimen_folder
 from texture_app.data.naming import relative_name
 from texture_app.data.samples import Box, Sample
 from texture_app.errors import UserError
@@ -37,7 +37,7 @@ def classify_paths(
     model: TextureModel, paths: Sequence[Path | str], progress: Progress = SILENT
 ) -> Iterator[Answer]:
     """Finished chunks are kept until the last is done, so an interrupted run picks up again."""
-    files, failures = _list_files(paths)
+    files, failures = _list_files(paths, by_folder=not any(map(is_specimen_name, model.classes)))
     yield from failures
     model.prepare(progress.part(0, 0))
     chunks = list(_chunks(files))
@@ -66,8 +66,8 @@ def classify_page(model: TextureModel, page: Sample, region: Box | None = None) 
     return with_specimen_verdict(answers, page.specimen)
 
 
-def _list_files(paths: Sequence[Path | str]) -> tuple[list[_File], list[Answer]]:
-    """Each specimen's files come together."""
+def _list_files(paths: Sequence[Path | str], by_folder: bool) -> tuple[list[_File], list[Answer]]:
+    """Each specimen's files come together. With `by_folder`, a folder `leaf 3` is a specimen."""
     failures: list[Answer] = []
     by_specimen: dict[str, list[_File]] = defaultdict(list)
     for given in map(clean_path, paths):
@@ -75,13 +75,15 @@ def _list_files(paths: Sequence[Path | str]) -> tuple[list[_File], list[Answer]]
         found = list(find_images(root, lambda path, why: failures.append(Answer(str(path), why))))
         names = [relative_name(path, root if root.is_dir() else root.parent) for path in found]
         for path, name, place in zip(found, names, read_layout(names, None), strict=True):
-            folder = given if root.is_dir() else given.parent
-            specimen = place.specimen or name
-            # Two folders may each hold a leaf 1.
-            specimen = str(folder / specimen) if len(paths) > 1 and root.is_dir() else specimen
-            shown = str(given / path.relative_to(root)) if root.is_dir() else str(given)
-            key = specimen if place.specimen or root.is_dir() else shown
-            by_specimen[key].append(_File(path, shown, key))
+            shown = given / path.relative_to(root)
+            if place.specimen:
+                # Two folders may each hold a leaf 1.
+                folder = given if root.is_dir() else given.parent
+                specimen = str(folder / place.specimen) if paths[1:] else place.specimen
+            else:
+                specimen = specimen_folder(shown.as_posix()) if by_folder else None
+                specimen = specimen or (name if root.is_dir() and not paths[1:] else str(shown))
+            by_specimen[specimen].append(_File(path, str(shown), specimen))
     if not by_specimen and not failures:
         raise UserError(f"There are no images in {', '.join(map(str, paths))}. Choose others.")
     return [file for files in by_specimen.values() for file in files], failures
