@@ -17,6 +17,7 @@ from texture_app.data.framing import (
     has_whole_leaves,
     suggest_windows,
 )
+from texture_app.data.images import read_samples
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 
@@ -61,7 +62,16 @@ def test_mixed_resolutions_are_cut_to_one_scale(scan):
     pages = [scan(LARGE, name=f"{n}.png", dpi=(d, d)) for n, d in enumerate([300, 600, 600])]
     cut = cut_collection(collection_of(*pages), Windows(64, 1))
     assert [sides([window]) for window in cut.samples] == [{(32, 32)}, {(64, 64)}, {(64, 64)}]
+    assert [image.size for image in read_samples(cut.samples)] == [(64, 64)] * 3
     assert framing_of(cut.samples) == Framing(windows=True, size=64, dpi=600)
+
+
+def test_one_small_picture_is_used_whole_and_the_rest_stay_windows(scan, draw_scan, save_sample):
+    small = save_sample(draw_scan(LARGE, equipment=False)[0].resize((90, 72)), "small.png")
+    cut = cut_collection(collection_of(scan(LARGE), small), Windows(64, 3))
+    assert cut.notes[0].startswith("Cut 3 windows of 64 px from 1 leaf.")
+    assert cut.notes[1] == "Used whole, being hardly larger than a window: small.png."
+    assert framing_of(cut.samples) == Framing(windows=True, size=64)
 
 
 def test_a_region_chosen_by_hand(scan):

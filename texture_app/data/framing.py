@@ -103,10 +103,15 @@ def cut_collection(
             for leaf in cut.leaves
             for window in leaf
         ]
+    whole = [sample.name for sample in samples if not sample.leaf]
+    leaves -= len(whole)
+    number = counted(len(samples) - len(whole), "window")
     notes = [
-        f"Cut {counted(len(samples), 'window')} of {windows.size} px from {leaves:,} "
+        f"Cut {number} of {windows.size} px from {leaves:,} "
         f"{'leaf' if leaves == 1 else 'leaves'}. A leaf's windows stay together as one specimen."
     ]
+    if whole:
+        notes.append(f"Used whole, being hardly larger than a window: {listed(whole)}.")
     if close_ups:
         notes.append(f"Cut all over, for want of a plain background: {listed(close_ups)}.")
     if lost := sorted(set(collection.classes) - {sample.label for sample in samples}):
@@ -127,7 +132,7 @@ def framing_of(samples: Sequence[Sample]) -> Framing:
         return whole
     alike = [sample for sample in samples if sample.dpi == dpi]
     (width, height), number = Counter(sample.extent for sample in alike).most_common(1)[0]
-    cut_here = all(sample.leaf for sample in samples)
+    cut_here = 2 * sum(bool(sample.leaf) for sample in samples) > len(samples)
     ready_cut = width == height <= _LARGEST_READY_CUT and number >= 0.8 * len(alike)
     if cut_here or (ready_cut and not _typical_leaves(samples)):
         return replace(whole, windows=True, size=width)
@@ -153,7 +158,7 @@ def draw_windows(
     sample: Sample, boxes: Sequence[Box], colours: Sequence[str] | None = None, side: int = 1024
 ) -> Image.Image:
     """The sample's whole page, shrunk, with each box outlined in its CSS colour."""
-    with Image.open(thumbnail(replace(sample, box=None), side)) as preview:
+    with Image.open(thumbnail(replace(sample, box=None, side=None), side)) as preview:
         image = preview.convert("RGB")
     scale = max(image.size) / max(sample.size)
     pen = ImageDraw.Draw(image)
@@ -172,7 +177,8 @@ def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) 
         return Framed([[page]])
     path = cache_folder() / _CUTS_FOLDER / f"{page.key}-{windows.count}x{size}.json"
     boxes, notes = remembered(path, _CUT_FORMAT, lambda: _find_boxes(page, size, windows.count))
-    leaves = [[replace(page, leaf=number, box=box) for box in boxes[number]] for number in boxes]
+    side = None if size == windows.size else windows.size
+    leaves = [[replace(page, leaf=n, box=box, side=side) for box in boxes[n]] for n in boxes]
     return Framed(leaves, tuple(notes))
 
 

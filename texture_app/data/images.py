@@ -58,7 +58,10 @@ def read_samples(samples: Iterable[Sample]) -> Iterator[Image.Image]:
     for (path, page), run in groupby(samples, lambda sample: (sample.path, sample.page)):
         image = read_image(path, page)
         for sample in run:
-            yield image.crop(sample.box) if sample.box else image
+            if sample.side:
+                yield image.crop(sample.box).resize(sample.extent, Image.Resampling.BICUBIC)
+            else:
+                yield image.crop(sample.box) if sample.box else image
         del image  # or two large scans would be held at once
 
 

@@ -24,10 +24,13 @@ class Sample:
     leaf: int | None = None  # from 1, for windows
     box: Box | None = None
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # from a label sheet
+    side: int | None = None  # what a window that was cut at another resolution is resized to
 
     @property
     def extent(self) -> tuple[int, int]:
         """The width and height of these pixels."""
+        if self.side:
+            return self.side, self.side
         left, top, right, bottom = self.box or (0, 0, *self.size)
         return right - left, bottom - top
 
@@ -39,7 +42,8 @@ class Sample:
     @property
     def key(self) -> str:
         """Names these very pixels. Safe as a file name."""
-        return "-".join([self.image_id, *map(str, self.box or ())])
+        resized = f"-to{self.side}" if self.side else ""
+        return "-".join([self.image_id, *map(str, self.box or ())]) + resized
 
 
 @dataclass(frozen=True)
