@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from skimage import data as photographs
 
 from texture_app import api
+from texture_app.data import images as decoder
 from texture_app.data.demo import draw_window
 from texture_app.errors import Cancelled, UserError
 from texture_app.model import classification
@@ -65,11 +66,16 @@ def test_one_specimen_a_class_is_uncalibrated_and_says_so(three_species, light_r
     assert UNCALIBRATED in answer.notes
 
 
-def test_a_sheet_is_cut_and_each_leaf_gets_its_own_verdict(light_model, tmp_path):
+@pytest.fixture
+def sheet():
     sheet, blade = Image.new("RGB", (1000, 560), "white"), Image.new("L", (400, 400))
     ImageDraw.Draw(blade).ellipse((0, 0, 400, 400), 255)
     for left, species in ((50, PILOSA), (540, PARALLELA)):
         sheet.paste(draw_window(species, 0, 9, 400), (left, 80), blade)
+    return sheet
+
+
+def test_a_sheet_is_cut_and_each_leaf_gets_its_own_verdict(light_model, sheet, tmp_path):
     found = answers(light_model, tmp_path, {"sheet.png": sheet})
     assert [(a.leaf, a.label) for a in found] == [(1, "pilosa"), (2, "parallela")]
     assert all(vote.window.extent == (128, 128) for a in found for vote in a.votes)
@@ -124,3 +130,14 @@ def test_files_of_one_name_in_two_folders_are_two_specimens(light_model, tmp_pat
         path.parent.mkdir()
         draw_window(species, NEW_LEAF, 0).save(path)
     assert [a.specimen_label for a in api.classify(light_model, *paths)] == ["pilosa", "punctata"]
+
+
+def test_a_large_page_is_decoded_once(light_model, sheet, tmp_path, monkeypatch):
+    window = draw_window(PUNCTATA, NEW_LEAF, 0)
+    window.save(tmp_path / "pages.tif", save_all=True, append_images=[sheet, window])
+    sizes, to_srgb = [], decoder.to_srgb
+    monkeypatch.setattr(classification, "LARGE_PAGE", 100_000)
+    monkeypatch.setattr(decoder, "to_srgb", lambda page: sizes.append(page.size) or to_srgb(page))
+    found = [answer.label for answer in api.classify(light_model, tmp_path)]
+    assert found == ["punctata", "pilosa", "parallela", "punctata"]
+    assert sizes.count(sheet.size) == 1

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -36,6 +37,7 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _TOO_LARGE = f"It has over {MAX_PIXELS // 10**6} million pixels. Crop it or scan at a lower dpi."
+_held: ContextVar[tuple[Sample, Image.Image] | None] = ContextVar("held page", default=None)
 
 
 class UnreadableImage(UserError):
@@ -46,6 +48,8 @@ class UnreadableImage(UserError):
 
 def read_image(path: Path, page: int | None = None) -> Image.Image:
     """One page (from 1; the first by default), upright, in sRGB, with transparency as white."""
+    if (held := _held.get()) and (held[0].path, held[0].page) == (path, page):
+        return held[1]
     with _opened(path) as image:
         frames = _page_frames(image)
         if page and page > len(frames):
@@ -67,17 +71,29 @@ def read_samples(samples: Iterable[Sample]) -> Iterator[Image.Image]:
 
 def probe(path: Path, name: str) -> list[Sample]:
     """An unlabelled sample for each page of a file, every one of which has been decoded."""
-    samples = []
+    return [page for page, _ in read_pages(path, name)]
+
+
+def read_pages(path: Path, name: str) -> Iterator[tuple[Sample, Image.Image]]:
+    """Each page with its pixels, which hold until the next page is asked for."""
     with _opened(path) as image:
         digest = file_digest(path)
         frames = _page_frames(image)
         for number, frame in enumerate(frames, 1):
             pixels, dpi = _decode(image, frame, path)
             page = number if len(frames) > 1 else None
-            samples.append(
-                Sample(path, name, digest, name, pixels.size, None, dpi, is_grey(pixels), page)
-            )
-    return samples
+            grey = is_grey(pixels)
+            yield Sample(path, name, digest, name, pixels.size, None, dpi, grey, page), pixels
+
+
+@contextmanager
+def holding(page: Sample, pixels: Image.Image) -> Iterator[None]:
+    """Meanwhile, this thread reads the page without decoding it again."""
+    token = _held.set((page, pixels))
+    try:
+        yield
+    finally:
+        _held.reset(token)
 
 
 def file_digest(path: Path) -> str:

@@ -1,22 +1,25 @@
 """Naming files and folders of any size, a bounded chunk at a time."""
 
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from texture_app.data.folders import clean_path, find_images, image_root
 from texture_app.data.framing import Framed, frame
-from texture_app.data.images import UnreadableImage, file_digest, probe
+from texture_app.data.images import UnreadableImage, file_digest, holding, read_pages
 from texture_app.data.layouts import is_specimen_name, read_layout, specimen_folder
 from texture_app.data.naming import relative_name
 from texture_app.data.samples import Box, Sample
 from texture_app.errors import UserError
+from texture_app.features.extraction import LARGE_PAGE
 from texture_app.model.answers import Answer, answers_for, with_specimen_verdict
 from texture_app.model.texture_model import TextureModel
 from texture_app.progress import SILENT, Progress
@@ -104,19 +107,31 @@ def _chunks(files: Sequence[_File]) -> Iterator[list[_File]]:
 
 
 def _judge(model: TextureModel, files: Sequence[_File], progress: Progress) -> list[list[Answer]]:
-    answers: list[list[Answer]] = [[] for _ in files]
-    pages, owners = [], []
-    for at, file in enumerate(progress.part(0, 0.1).each(files, "Opening the images")):
+    """Small pictures are named together, and a large scan at once, so that it is decoded once."""
+    answers: list[list[list[Answer]]] = []  # by file and page
+    waiting: dict[tuple[int, int], tuple[Sample, Framed]] = {}
+    for at, file in enumerate(files):
+        # A file that is still waiting has only been opened, which is a tenth of its work.
+        done = (at - 0.9 * len({owner for owner, _ in waiting})) / len(files)
+        progress("Opening the images", done)
+        answers.append([])
         try:
-            framed = [(page, _framed(model, page)) for page in probe(file.path, file.shown)]
+            for number, (page, pixels) in enumerate(read_pages(file.path, file.shown)):
+                with holding(page, pixels):
+                    framed = (page, _framed(model, page))
+                    if math.prod(page.size) > LARGE_PAGE:
+                        answers[at] += _answer(model, [framed], progress.part(done, done))
+                    else:
+                        answers[at].append([])
+                        waiting[at, number] = framed
+                del pixels  # or two large scans would be held at once
         except UnreadableImage as error:
-            answers[at].append(Answer(file.shown, error.reason))
-            continue
-        pages += framed
-        owners += [at] * len(framed)
-    for at, found in zip(owners, _answer(model, pages, progress.part(0.1, 1)), strict=True):
-        answers[at] += found
-    return answers
+            answers[at] = [[Answer(file.shown, error.reason)]]
+            waiting = {place: framed for place, framed in waiting.items() if place[0] != at}
+    named = _answer(model, list(waiting.values()), progress.part(done, 1))
+    for (at, number), found in zip(waiting, named, strict=True):
+        answers[at][number] = found
+    return [list(chain.from_iterable(pages)) for pages in answers]
 
 
 def _framed(model: TextureModel, page: Sample, region: Box | None = None) -> Framed:
