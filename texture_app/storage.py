@@ -1,6 +1,8 @@
 """Where the program keeps its files, and how it writes them without losing the old ones."""
 
 import os
+import shutil
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from texture_app.errors import UserError
 
 T = TypeVar("T")
+_IN_USE_SECONDS = 24 * 3600
 
 
 def workspace_folder() -> Path:
@@ -62,3 +65,15 @@ def remembered(path: Path, form: TypeAdapter[T], compute: Callable[[], T]) -> T:
     with suppress(UserError, ValueError), atomic_write(path, durable=False) as scratch:
         scratch.write_bytes(form.dump_json(value))
     return value
+
+
+def trim(folder: Path, most_bytes: int) -> None:
+    """Delete a cache folder's oldest entries past a size, but none that may still be in use."""
+    with suppress(OSError):  # another process may be trimming too
+        kept = 0
+        for changed, entry in sorted(
+            ((entry.stat().st_mtime, entry) for entry in folder.iterdir()), reverse=True
+        ):
+            kept += sum(path.stat().st_size for path in (entry, *entry.rglob("*")))
+            if kept > most_bytes and time.time() - changed > _IN_USE_SECONDS:
+                (shutil.rmtree if entry.is_dir() else os.unlink)(entry)

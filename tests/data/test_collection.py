@@ -2,6 +2,7 @@ import os
 import shutil
 import unicodedata
 import zipfile
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -290,3 +291,14 @@ def test_a_sheet_shows_whether_leaf_folders_are_specimens(make_folder, tmp_path,
     sheet = tmp_path / "labels.csv"
     sheet.write_text("\n".join(map(",".join, [("file", "label"), *files.items()])))
     assert len(open_collection(make_folder(*files), sheet).specimens) == specimens
+
+
+def test_old_zips_leave_the_cache_but_those_in_use_stay(make_folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(archives, "KEPT_BYTES", 0)
+    zips = [shutil.make_archive(tmp_path / n, "zip", make_folder(f"{n}.png")) for n in "abc"]
+    old, recent, reopened = (archives.unpack(Path(path)) for path in zips)
+    for folder in (old, reopened):
+        os.utime(folder, (0, 0))
+    archives.unpack(Path(zips[2]))
+    assert set(old.parent.iterdir()) == {recent, reopened}

@@ -1,8 +1,12 @@
+import os
+from unittest.mock import Mock
+
 import pytest
 import torch
 
 from texture_app.data.collection import open_collection
 from texture_app.data.demo import draw_window
+from texture_app.errors import UserError
 from texture_app.features.autoencoder import untrained_autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
@@ -60,3 +64,16 @@ def test_the_cache_keeps_under_its_cap(tmp_path, passes, monkeypatch):
     monkeypatch.setenv("TEXTURE_APP_CACHE_GB", "0.0005")
     assert len(read(tmp_path)) == 3
     assert 0 < sum(path.stat().st_size for path in entries(tmp_path)) <= 500_000
+
+
+def test_a_read_only_cache_still_serves(tmp_path, passes, monkeypatch):
+    read(tmp_path)
+    monkeypatch.setattr(os, "utime", Mock(side_effect=PermissionError))
+    read(tmp_path)
+    assert len(passes) == 3
+
+
+def test_a_cap_that_is_no_number_is_named(monkeypatch):
+    monkeypatch.setenv("TEXTURE_APP_CACHE_GB", "2 GB")
+    with pytest.raises(UserError, match="TEXTURE_APP_CACHE_GB is '2 GB'"):
+        FeatureCache()

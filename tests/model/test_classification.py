@@ -11,7 +11,7 @@ from texture_app import api
 from texture_app.data import images as decoder
 from texture_app.data.demo import draw_window
 from texture_app.errors import Cancelled, UserError
-from texture_app.model import classification
+from texture_app.model import classification, describer
 from texture_app.model.answers import UNCALIBRATED
 from texture_app.progress import Progress
 
@@ -141,3 +141,15 @@ def test_a_large_page_is_decoded_once(light_model, sheet, tmp_path, monkeypatch)
     found = [answer.label for answer in api.classify(light_model, tmp_path)]
     assert found == ["punctata", "pilosa", "parallela", "punctata"]
     assert sizes.count(sheet.size) == 1
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(
+    three_species, light_recipe, tmp_path, monkeypatch
+):
+    (tmp_path / "cache").touch()
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(tmp_path))
+    monkeypatch.setattr(describer, "VECTOR_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(classification, "CHUNK_FILES", 2)
+    model = api.train(subset(three_species, lambda s: "leaf 1" in s.name), light_recipe)
+    found = api.classify(model, three_species.root / "pilosa/leaf 1")
+    assert [answer.label for answer in found] == ["pilosa"] * 3

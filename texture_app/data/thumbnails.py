@@ -1,6 +1,7 @@
 """Small JPEG copies that any browser can show, kept in the cache."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from PIL import Image
@@ -8,8 +9,9 @@ from PIL import Image
 from texture_app.data.images import read_samples
 from texture_app.data.samples import Sample
 from texture_app.progress import SILENT, Progress
-from texture_app.storage import atomic_write, cache_folder
+from texture_app.storage import atomic_write, cache_folder, trim
 
+KEPT_BYTES = 10**9
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 
 
@@ -25,6 +27,7 @@ def thumbnail(sample: Sample, side: int = 192) -> Path:
 def thumbnails(
     samples: Sequence[Sample], side: int = 192, progress: Progress = SILENT
 ) -> list[Path]:
+    _trim_once(thumbnail_folder())
     missing = list({s.key: s for s in samples if not cached_thumbnail(s.key, side)}.values())
     stage = progress.each(missing, "Making previews")
     for sample, image in zip(stage, read_samples(missing), strict=True):
@@ -48,6 +51,11 @@ def shrink(image: Image.Image, side: int) -> Image.Image:
     scale = min(1, side / max(image.size))
     size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
     return image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5)
+
+
+@cache
+def _trim_once(folder: Path) -> None:
+    trim(folder, KEPT_BYTES)
 
 
 def _path(key: str, side: int) -> Path:

@@ -28,12 +28,12 @@ class FeatureCache:
         self.disk_left = 0
         self.evictable: list[tuple[float, int, Path]] = []  # from other jobs, the oldest last
         self.used: set[Path] = set()
+        cap = _cap()
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             found = [(path.stat(), path) for path in self.folder.glob("*/*")]
             self.evictable = sorted(((s.st_mtime, s.st_size, p) for s, p in found), reverse=True)
             taken = sum(size for _, size, _ in self.evictable)
-            cap = float(os.environ.get("TEXTURE_APP_CACHE_GB", DISK_GIGABYTES)) * 1e9
             self.disk_left = (
                 int(min(cap, (shutil.disk_usage(self.folder).free + taken) / 2)) - taken
             )
@@ -44,9 +44,10 @@ class FeatureCache:
             return self.remembered[path]
         try:
             stored = path.read_bytes()
-            os.utime(path)
         except OSError:
             return {}
+        with suppress(OSError):  # a read-only cache still serves
+            os.utime(path)
         body = stored[4:]
         if not body or _checksum(body) != stored[:4]:
             return {}
@@ -70,11 +71,23 @@ class FeatureCache:
 
     def _remember(self, path: Path, layers: Layers) -> None:
         self.used.add(path)
-        self.remembered.pop(path, None)
-        size = sum(tensor.nbytes for tensor in layers.values())
+        self.memory_left += _size(self.remembered.pop(path, {}))
+        size = _size(layers)
         if size <= self.memory_left:
             self.remembered[path] = layers
             self.memory_left -= size
+
+
+def _cap() -> float:
+    given = os.environ.get("TEXTURE_APP_CACHE_GB") or DISK_GIGABYTES
+    try:
+        return float(given) * 1e9
+    except ValueError:
+        raise UserError(f"TEXTURE_APP_CACHE_GB is {given!r}. Set a number, such as 2.5.") from None
+
+
+def _size(layers: Layers) -> int:
+    return sum(tensor.nbytes for tensor in layers.values())
 
 
 def _checksum(body: bytes) -> bytes:

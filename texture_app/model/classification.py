@@ -23,9 +23,10 @@ from texture_app.features.extraction import LARGE_PAGE
 from texture_app.model.answers import Answer, answers_for, with_specimen_verdict
 from texture_app.model.texture_model import TextureModel
 from texture_app.progress import SILENT, Progress
-from texture_app.storage import cache_folder, remembered
+from texture_app.storage import cache_folder, remembered, trim
 
 CHUNK_FILES, CHUNK_BYTES = 256, 64_000_000
+_JOURNALS, _ABANDONED_BYTES = "unfinished", 10**9
 _CHUNK_FORMAT = TypeAdapter(list[list[Answer]])
 
 
@@ -60,7 +61,9 @@ def classify_paths(
                 yield from with_specimen_verdict(waiting, file.specimen)
                 waiting = []
     for journal in journals:
-        journal.unlink(missing_ok=True)
+        with suppress(OSError):
+            journal.unlink()
+    trim(cache_folder() / _JOURNALS, _ABANDONED_BYTES)
 
 
 def classify_page(model: TextureModel, page: Sample, region: Box | None = None) -> list[Answer]:
@@ -163,4 +166,4 @@ def _journal(model: TextureModel, files: Sequence[_File]) -> Path:
     for file in files:
         with suppress(OSError):
             digest.update(repr((file, file_digest(file.path))).encode())
-    return cache_folder() / "unfinished" / f"{digest.hexdigest()}.json"
+    return cache_folder() / _JOURNALS / f"{digest.hexdigest()}.json"

@@ -1,8 +1,10 @@
 """From images to vectors: the stages that are fitted without labels."""
 
 import math
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -138,10 +140,13 @@ def _collect(batches: Iterator[list[Tensor]], count: int) -> tuple[Tensor, tuple
 
 
 def _allocate(rows: int, columns: int) -> Tensor:
-    if 2 * rows * columns <= VECTOR_BYTES_IN_MEMORY:
-        return torch.empty(rows, columns, dtype=torch.float16)
-    with tempfile.TemporaryFile(dir=cache_folder()) as file:
-        return torch.from_numpy(np.memmap(file, np.float16, "w+", shape=(rows, columns)))
+    size = 2 * rows * columns
+    with suppress(OSError):
+        # A mapped file that fills its disk kills the process; the feature cache takes half.
+        if VECTOR_BYTES_IN_MEMORY < size < shutil.disk_usage(cache_folder()).free / 2:
+            with tempfile.TemporaryFile(dir=cache_folder()) as file:
+                return torch.from_numpy(np.memmap(file, np.float16, "w+", shape=(rows, columns)))
+    return torch.empty(rows, columns, dtype=torch.float16)
 
 
 def _balanced(describer: Describer, vectors: Tensor) -> Describer:
