@@ -1,5 +1,7 @@
 """How long work reports on itself, and how it is stopped."""
 
+import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -46,3 +48,21 @@ class Progress:
 
 
 SILENT = Progress()
+
+
+class Pace:
+    """The time left at the pace of recent work, which start-up does not count in."""
+
+    def __init__(self) -> None:
+        self._marks: deque[tuple[float, float]] = deque(maxlen=30)  # a second or more apart
+
+    def note(self, fraction: float) -> None:
+        now = time.monotonic()
+        if fraction and (not self._marks or now - self._marks[-1][0] >= 1):
+            self._marks.append((now, fraction))
+
+    def seconds_left(self, fraction: float) -> float | None:
+        if len(self._marks) < 3 or fraction <= self._marks[0][1]:
+            return None
+        since, start = self._marks[0]
+        return (1 - fraction) * (time.monotonic() - since) / (fraction - start)

@@ -6,8 +6,12 @@ import sys
 from unittest.mock import ANY
 
 import pytest
+import torch
 
+from texture_app import api
 from texture_app.cli import main
+from texture_app.cli.printing import echoed_as_verdicts
+from texture_app.progress import Pace
 
 SMALL = ["--backbone", "resnet18.a1_in1k", "--set", "width=64", "--set", "gaussians=2"]
 
@@ -90,6 +94,7 @@ def test_suspects_reads_the_sheet(printed, three_species, tmp_path):
         (["evaluate", "{}", "--set", "gaussians=many"], "Cannot set gaussians"),
         (["evaluate", "{}", "--set", "colour=red"], "no setting 'colour'"),
         (["evaluate", "{}", "--protocol", "luck"], "no protocol 'luck'"),
+        (["train", "{}", "-o", "{}/" + "long" * 99], "long"),
         (["classify", "{}/missing.model", "{}"], "no model file"),
     ],
 )
@@ -129,3 +134,29 @@ def test_an_output_never_replaces_an_input(command, tmp_path, monkeypatch, capsy
     assert main(command.split()) == 1
     assert "would replace one of your own files" in capsys.readouterr().err
     assert {path.read_text() for path in own} == {"file,label"}
+
+
+def test_running_out_of_memory_ends_with_one_line(scans, monkeypatch, capsys):
+    monkeypatch.setattr(api, "train", lambda *_, **__: torch.empty(2**58))
+    assert main(["train", str(scans), "-o", str(scans / "model")]) == 1
+    assert capsys.readouterr().err.splitlines()[-1].startswith("texture-app: Out of memory.")
+
+
+def test_writing_a_table_tells_of_unreadable_files(light_model, scans, tmp_path, capsys):
+    light_model.save(model := tmp_path / "model")
+    main(["classify", str(model), str(scans / "pilosa/leaf 1"), "-o", str(tmp_path / "names.csv")])
+    assert capsys.readouterr().err.endswith("3 named, 0 unknown, 1 unreadable.\n")
+
+
+def test_nearly_sure_is_not_printed_as_certain(capsys):
+    list(echoed_as_verdicts([{"file": "a", "label": "oak", "confidence": 0.998, "unknown": False}]))
+    assert capsys.readouterr().out == "a\toak\t99%\n"
+
+
+def test_a_slow_start_does_not_count_in_the_time_left(monkeypatch):
+    pace, estimates = Pace(), []
+    for now, fraction in [(0, 0), (20, 0.1), (21, 0.2), (22, 0.3)]:
+        monkeypatch.setattr("time.monotonic", lambda now=now: now)
+        pace.note(fraction)
+        estimates.append(pace.seconds_left(fraction))
+    assert estimates == [None, None, None, pytest.approx(7)]

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from texture_app.cli.arguments import build_parser
 from texture_app.errors import UserError
 
 INTERRUPTED = 130
+_TORCH_OUT_OF_MEMORY = re.compile("allocate memory|(out of|not enough) memory|bad_alloc")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,11 +23,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         getattr(commands, arguments.command)(arguments)
     except UserError as error:
-        print(f"texture-app: {error}", file=sys.stderr)
-        return 1
+        return _fail(str(error))
     except KeyboardInterrupt:
-        print("texture-app: Stopped.", file=sys.stderr)
-        return INTERRUPTED
+        return _fail("Stopped.", INTERRUPTED)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        return _fail(f"{error.strerror or error}{place}. Check the path, its rights and its disk.")
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not _TORCH_OUT_OF_MEMORY.search(str(error)):
+            raise
+        return _fail("Out of memory. Close other programs, or use fewer images or --recipe quick.")
     return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"texture-app: {message}", file=sys.stderr)
+    return status

@@ -9,6 +9,7 @@ import texture_app as app
 from texture_app.cli import printing
 from texture_app.cli.outputs import TABLES, check_output
 from texture_app.cli.printing import print_json, print_table, progress_bar, say
+from texture_app.data.framing import suggest_windows
 from texture_app.data.readiness import advice
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
@@ -55,6 +56,8 @@ def train(arguments: Namespace) -> None:
     recipe = _one_recipe(arguments)
     check_output(arguments, "output")
     collection = _open(arguments)
+    if not arguments.windows and (windows := suggest_windows(collection)):
+        say(f"These leaves lose detail when used whole. Consider --windows {windows.size}.")
     with progress_bar() as progress:
         model = app.train(collection, recipe, autoencoder=arguments.autoencoder, progress=progress)
     model.save(arguments.output)
@@ -103,12 +106,18 @@ def compare(arguments: Namespace) -> None:
 
 
 def classify(arguments: Namespace) -> None:
-    from texture_app.model.answers import COLUMNS
+    from texture_app.model.answers import COLUMNS, Answer
 
     check_output(arguments, "output", *TABLES)
+    tally = dict.fromkeys(("named", "unknown", "unreadable"), 0)
+
+    def count(answer: Answer) -> Answer:
+        tally["unreadable" if answer.error else "unknown" if answer.unknown else "named"] += 1
+        return answer
+
     with progress_bar() as progress:
         answers = app.classify(arguments.model, *arguments.paths, progress=progress)
-        rows: Any = (answer.row() for answer in answers)
+        rows: Any = (answer.row() for answer in map(count, answers))
         if arguments.json:
             rows = printing.echoed_as_json(rows)
         elif not arguments.output:
@@ -116,6 +125,8 @@ def classify(arguments: Namespace) -> None:
         if arguments.output:
             app.write_table(arguments.output, rows, COLUMNS)
         deque(rows, maxlen=0)
+    if arguments.output:
+        say(f"Saved {arguments.output}: {', '.join(f'{n:,} {how}' for how, n in tally.items())}.")
 
 
 def pretrain(arguments: Namespace) -> None:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from texture_app.progress import Progress
+from texture_app.data.naming import percent
+from texture_app.progress import Pace, Progress
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
@@ -18,15 +19,19 @@ Row = Mapping[str, Any]
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    layout = "{percentage:3.0f}% {bar:20} {remaining} left  {desc}"
     pause = 0.2 if sys.stderr.isatty() else 10  # a log file needs few lines
+    layout, pace = "{percentage:3.0f}% {bar:20} {desc}", Pace()
     with tqdm(
-        total=1, bar_format=layout, leave=False, delay=1, mininterval=pause, miniters=0, smoothing=0
+        total=1, bar_format=layout, leave=False, delay=1, mininterval=pause, miniters=0
     ) as bar:
 
         def show(stage: str, fraction: float) -> None:
+            fraction = max(bar.n, min(fraction, 0.99))
+            pace.note(fraction)
+            if left := pace.seconds_left(fraction):
+                stage += f", about {tqdm.format_interval(left)} left"
             bar.set_description_str(stage, refresh=False)
-            bar.update(max(0, min(fraction, 0.999) - bar.n))
+            bar.update(fraction - bar.n)
 
         yield Progress(show)
 
@@ -51,6 +56,7 @@ def echoed_as_json(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def echoed_as_verdicts(rows: Iterable[Row]) -> Iterator[Row]:
+    write = tqdm.write if sys.stderr.isatty() else print  # the first draws the bar again each time
     for row in rows:
         place = "".join(f" {key} {row[key]}" for key in ("page", "leaf") if key in row)
         if "error" in row:
@@ -58,8 +64,8 @@ def echoed_as_verdicts(rows: Iterable[Row]) -> Iterator[Row]:
         elif row["unknown"]:
             verdict = f"unknown (nearest: {row['label']})"
         else:
-            verdict = f"{row['label']}\t{row['confidence']:.0%}"
-        tqdm.write(f"{row['file']}{place}\t{verdict}\t{row.get('notes', '')}".rstrip())
+            verdict = f"{row['label']}\t{percent(row['confidence'])}"
+        write(f"{row['file']}{place}\t{verdict}\t{row.get('notes', '')}".rstrip())
         yield row
 
 
@@ -71,18 +77,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def print_evaluation(evaluation: "Evaluation") -> None:
-    def percent(share: float | None) -> str:
-        return "-" if share is None else f"{share:.1%}"
-
     print(f"{evaluation.protocol}. {evaluation.how}", *evaluation.notes, sep="\n")
     print(f"\nAccuracy by image:    {evaluation.accuracy}")
     print(f"Accuracy by specimen: {evaluation.specimen_accuracy}\n")
     metrics = ("recall", "precision", "f1")
     rows = [
-        [row.label, row.tested, *(percent(getattr(row, metric)) for metric in metrics)]
+        [row.label, row.tested, *(percent(getattr(row, metric), 1) for metric in metrics)]
         for row in evaluation.by_class
     ]
-    rows.append(["macro mean", "", *(percent(evaluation.macro(metric)) for metric in metrics)])
+    rows.append(["macro mean", "", *(percent(evaluation.macro(metric), 1) for metric in metrics)])
     print_table(["class", "tested", *metrics], rows)
     print("\nConfusion matrix: a row for each true class, a column for each answer")
     numbered = list(enumerate(zip(evaluation.classes, evaluation.confusion, strict=True), 1))
