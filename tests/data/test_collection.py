@@ -117,7 +117,8 @@ def test_a_pattern_for_specimens_alone_keeps_the_class_folders(make_folder):
 
 def test_junk_is_ignored_and_other_losses_are_listed(make_folder):
     junk = ["oak/._1.png", "__MACOSX/oak/1.png", ".git/1.png", "oak/Thumbs.db", ".DS_Store"]
-    folder = make_folder("oak/1.png", "oak/sheet.pdf", "readme.txt", *junk)
+    folder = make_folder("oak/1.png", "oak/sheet.pdf", *junk)
+    (folder / "readme.txt").write_text("Collected in May")
     (folder / "oak/2.png").touch()
     before = sorted(folder.rglob("*"))
     collection = open_collection(folder)
@@ -302,3 +303,11 @@ def test_old_zips_leave_the_cache_but_those_in_use_stay(make_folder, tmp_path, m
         os.utime(folder, (0, 0))
     archives.unpack(Path(zips[2]))
     assert set(old.parent.iterdir()) == {recent, reopened}
+
+
+def test_an_image_without_an_image_extension_is_not_lost(make_folder):
+    folder = make_folder("oak/scan", "oak/scan.tif.bak")
+    (folder / "oak/README").write_text("Collected in May")
+    collection = open_collection(folder)
+    assert [s.name for s in collection.samples] == ["oak/scan"]
+    assert [s.file for s in collection.skipped] == ["oak/scan.tif.bak"]

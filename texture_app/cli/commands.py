@@ -10,6 +10,7 @@ from texture_app.cli import printing
 from texture_app.cli.outputs import TABLES, check_output
 from texture_app.cli.printing import print_json, print_table, progress_bar, say
 from texture_app.data.framing import suggest_windows
+from texture_app.data.naming import counted
 from texture_app.data.readiness import advice
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
@@ -47,7 +48,8 @@ def check(arguments: Namespace) -> None:
             }
         )
         return
-    print(f"Found {len(collection.samples):,} images.", *notes, *_skips(collection), sep="\n")
+    found = f"Found {counted(len(collection.samples), 'image')}."
+    print(found, *notes, *_skips(collection), sep="\n")
     if collection.classes:
         print_table(["class", "images"], collection.classes.items())
 

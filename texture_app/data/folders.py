@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from texture_app.data.archives import is_junk, unpack
+from texture_app.data.images import looks_like_image
 from texture_app.errors import UserError
 
 IMAGE_SUFFIXES = frozenset(
@@ -81,6 +82,11 @@ def find_images(
                 report(child, f"{suffix[1:].upper()} files are not read. Export it as TIFF.")
             elif suffix == ".zip":
                 report(child, "A zip inside a folder is not opened. Unpack it or open it alone.")
+            elif entry.is_file() and looks_like_image(child):
+                if suffix:  # perhaps a backup, a sidecar or a camera's raw file
+                    report(child, f"It holds an image but ends in {suffix}. Rename it to use it.")
+                else:
+                    yield child
 
     while linked:
         yield from walk(linked.popleft())

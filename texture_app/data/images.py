@@ -96,6 +96,12 @@ def holding(page: Sample, pixels: Image.Image) -> Iterator[None]:
         _held.reset(token)
 
 
+def looks_like_image(path: Path) -> bool:
+    with suppress(UnreadableImage), _opened(path):
+        return True
+    return False
+
+
 def file_digest(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb", buffering=0) as file:
