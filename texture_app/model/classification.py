@@ -86,9 +86,10 @@ def _list_files(paths: Sequence[Path | str], by_folder: bool) -> tuple[list[_Fil
                 # Two folders may each hold a leaf 1.
                 folder = given if root.is_dir() else given.parent
                 specimen = str(folder / place.specimen) if paths[1:] else place.specimen
+            elif by_folder and (leaf := specimen_folder(shown.as_posix())):
+                specimen = leaf
             else:
-                specimen = specimen_folder(shown.as_posix()) if by_folder else None
-                specimen = specimen or (name if root.is_dir() and not paths[1:] else str(shown))
+                specimen = name if root.is_dir() and not paths[1:] else str(shown)
             by_specimen[specimen].append(_File(path, str(shown), specimen))
     if not by_specimen and not failures:
         raise UserError(f"There are no images in {', '.join(map(str, paths))}. Choose others.")
