@@ -122,3 +122,11 @@ def test_a_close_up_is_cut_around_its_gaps():
     boxes = close_up(image).windows(64, 8)
     assert len(boxes) == 8
     assert all(np.asarray(image.crop(box)).min(2).max() < 255 for box in boxes)
+
+
+def test_slips_of_paper_on_a_white_lid_are_background(draw_scan):
+    slip, _ = draw_scan((400, 320, 500, 260, 30), paper=(243, 236, 241), equipment=False)
+    sheet = Image.new("RGB", (1900, 1600), "white")
+    for corner in [(60, 60), (1000, 60), (60, 860), (1000, 860)]:
+        sheet.paste(slip, corner)
+    assert len(find_leaves(sheet)) == 4

@@ -6,6 +6,7 @@ TOLERANCE = 22  # levels of 255 within which a pixel still counts as background
 _GRID = 160  # pixels sampled along the longer side
 _SMOOTH = 10  # the most that a plain surface changes from one pixel to the next
 _MOST_MOTTLE = 4.5  # leaf tissue and blurred scenery are smooth, but not even
+_PAPER_WHITE = 215  # no tissue is as light, so this may be uneven: slips of paper on a lid
 _RIM, _LEAST_SHEET = 0.04, 0.4  # of the picture's sides, and of its area
 _LEAST_OF_RIM, _LEAST_OF_AREA, _LEAST_SMOOTH = 0.3, 0.12, 0.85
 
@@ -48,7 +49,7 @@ def find_background(pixels: np.ndarray) -> np.ndarray | None:
         _share_of_rim(near, y / height, x / width) < _LEAST_OF_RIM
         or near.mean() < _LEAST_OF_AREA
         or smooth[near].mean() < _LEAST_SMOOTH
-        or np.median(misfit[near]) > _MOST_MOTTLE
+        or (np.median(misfit[near]) > _MOST_MOTTLE and np.median(seen, 0).min() < _PAPER_WHITE)
     ):
         return None
     everywhere = np.meshgrid(np.arange(height) / height, np.arange(width) / width, indexing="ij")
