@@ -2,11 +2,15 @@ import threading
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
+from texture_app import api
+from texture_app.data.framing import Windows, cut_collection
 from texture_app.progress import SILENT
 from texture_app.ui import mapping
 from texture_app.workspace import runs
+from texture_app.workspace.collections import open_collection
 
 HOSTILE = "<img src=x onerror=f()>"
 MARGIN = 56  # between the canvas's edge and the outermost points
@@ -27,6 +31,8 @@ def test_the_map_shows_pca_first_and_a_lasso_corrects_labels(
     view = tab("Map")
     view.get_by_role("button", name="Draw the map").click()
     expect(view.locator(".method")).to_contain_text("PCA, while UMAP is on its way")
+    expect(page.locator(".job")).to_have_count(1)
+    expect(page.locator(".job")).not_to_contain_text("left")
     page.get_by_role("button", name="Cancel").click()
     expect(view.get_by_role("button", name="Arrange with UMAP")).to_be_visible()
     compiled.set()
@@ -68,20 +74,22 @@ def test_the_map_shows_pca_first_and_a_lasso_corrects_labels(
     assert "Named wrongly" in download.value.path().read_text("utf-8")
 
 
-def test_a_model_answers_for_new_images_but_never_for_those_it_learnt(
-    state, demo, demo_model_and_evaluation
+def test_a_model_answers_for_new_images_but_never_for_those_it_learnt(state, demo):
+    run = runs.save_run("Untested", api.train(replace(demo, samples=demo.samples[:99]), "quick"))
+    drawn = mapping.pca_map(demo, mapping.viewpoints()[run.id], run, SILENT)
+    assert [key in drawn.answers for key in drawn.keys] == [False] * 99 + [True] * 9
+
+
+def test_a_model_of_windows_is_shown_a_whole_scan_as_classify_shows_it(
+    state, trained, sheet_of_leaves, tmp_path
 ):
-    model, evaluation = demo_model_and_evaluation
-    tested = evaluation.positions < 90
-    arrays = ("positions", "rounds", "log_probabilities", "strangeness")
-    partial = replace(
-        evaluation,
-        samples=evaluation.samples[:100],
-        **{name: getattr(evaluation, name)[tested] for name in arrays},
-    )
-    run = runs.save_run("Partial", model, partial)
-    drawn = next(mapping.draw_maps(demo, mapping.viewpoints()[run.id], run, SILENT))
-    assert [key in drawn.answers for key in drawn.keys] == [True] * 90 + [False] * 10 + [True] * 8
-    assert [drawn.answers[drawn.keys[at]][0] for at in partial.positions] == [
-        partial.classes[number] for number in partial.predicted
+    (folder := tmp_path / "scans").mkdir()
+    for number, species in enumerate([(0,), (4,), (5,), (4, 5)]):
+        sheet_of_leaves(*species).save(folder / f"{'abcd'[number]}.png")
+    expected = [
+        (a.label, pytest.approx(a.confidence, 1e-3)) for a in api.classify(state.model, folder)
     ]
+    whole = open_collection(folder)
+    for collection in (whole, cut_collection(whole, Windows(200, 1))):
+        drawn = mapping.pca_map(collection, mapping.viewpoints()[trained.id], trained, SILENT)
+        assert [drawn.answers.get(key) for key in drawn.keys[:4]] == [*expected[:3], None]

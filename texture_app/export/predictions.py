@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from texture_app.data.framing import frame
+from texture_app.data.framing import Framing, frame
 from texture_app.data.samples import Collection, Sample
 from texture_app.evaluation.results import Evaluation
 from texture_app.export.determinations import Prediction, Predictions
@@ -38,20 +39,19 @@ def predict(
 ) -> Predictions:
     """Images that the evaluation tested get its answers, and the others get the model's."""
     held_out = dict(_held_out(evaluation)) if evaluation else {}
-    trained_on = [s for s in evaluation.samples if s.label] if evaluation else []
-    if labels_digest(trained_on) != model.card.labels_digest:
-        trained_on = list(collection.labelled)  # the model does not list its images
-    learnt = {sample.image_id for sample in trained_on}
-
+    learnt = _learnt(collection, model, evaluation)
     rest = [sample for sample in collection.samples if sample.key not in held_out]
-    framed = {s.key: _pictures(s, model) for s in progress.part(0, 0.1).each(rest, "Framing")}
-    pictures = [picture for group in framed.values() for picture in group]
-    scores = model.score(pictures, Extractor(FeatureCache()), progress.part(0.1, 1))
-    evidence, start = dict(held_out), 0
+    crowded = {sample.image_id for sample in collection.samples if (sample.leaf or 1) > 1}
+    framed = {
+        sample.key: _pictures(sample, model.card.framing, sample.image_id in crowded)
+        for sample in progress.part(0, 0.1).each(rest, "Framing")
+    }
+    pictures = {picture.key: picture for group in framed.values() for picture in group}
+    scores = model.score([*pictures.values()], Extractor(FeatureCache()), progress.part(0.1, 1))
+    row_of, evidence = {key: row for row, key in enumerate(pictures)}, dict(held_out)
     for key, group in framed.items():
-        rows = slice(start, start := start + len(group))
-        if group:
-            basis = PERHAPS_LEARNT if group[0].image_id in learnt else NEW
+        if rows := [row_of[picture.key] for picture in group]:
+            basis = PERHAPS_LEARNT if group[0].digest in learnt else NEW
             evidence[key] = _Evidence(
                 model.classes, scores.log_probabilities[rows], scores.strangeness[rows], basis
             )
@@ -87,9 +87,26 @@ def _held_out(evaluation: Evaluation) -> Iterator[tuple[str, _Evidence]]:
         yield key, _Evidence(evaluation.classes, logs, strangeness, HELD_OUT)
 
 
-def _pictures(sample: Sample, model: TextureModel) -> list[Sample]:
-    """A sheet of several leaves has no one answer, until the collection is cut into windows."""
-    leaves = [[sample]] if sample.box else frame(sample, model.card.framing).leaves
+def _learnt(collection: Collection, model: TextureModel, evaluation: Evaluation | None) -> set[str]:
+    """The digests of the files that the model may have learnt."""
+    if evaluation and labels_digest(evaluation.samples) == model.card.labels_digest:
+        return {sample.digest for sample in evaluation.samples}
+    keys = [reference[0] for reference in model.familiarity.references if reference]
+    listed = {key.partition("-")[0] for key in keys}
+    # A large model lists only some of its images.
+    return listed | {s.digest for s in collection.labelled if len(keys) < model.card.images}
+
+
+def _pictures(sample: Sample, framing: Framing, crowded: bool) -> list[Sample]:
+    """The image as the model's own were cut. A sheet of several leaves has no one answer."""
+    if sample.leaf:
+        scale = sample.dpi / framing.dpi if sample.dpi and framing.dpi else 1
+        if framing.windows and abs(sample.extent[0] - (framing.size or 0) * scale) <= 1:
+            return [sample]
+        if crowded:
+            return []
+        sample = replace(sample, leaf=None, box=None)
+    leaves = [[sample]] if sample.box else frame(sample, framing).leaves
     return leaves[0] if len(leaves) == 1 else []
 
 

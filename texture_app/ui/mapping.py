@@ -1,14 +1,13 @@
 """What the Map tab draws: whose view of the images, where each lies, and what a model names it."""
 
 import uuid
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from texture_app.data.samples import Collection, Sample
-from texture_app.insight.projection import FEWEST_FOR_UMAP, principal_components, umap_layout
+from texture_app.data.samples import Collection
+from texture_app.insight.projection import principal_components, umap_layout
 from texture_app.progress import Progress
 from texture_app.workspace import autoencoders, runs
 from texture_app.workspace.autoencoders import SavedAutoencoder
@@ -28,6 +27,7 @@ class Viewpoint:
 @dataclass(frozen=True, eq=False)
 class ImageMap:
     keys: tuple[str, ...]
+    components: np.ndarray
     points: np.ndarray  # (images, 2)
     method: str
     judge: Run | None  # the model that gave the answers
@@ -52,10 +52,9 @@ def viewpoints() -> dict[str, Viewpoint]:
     return found | {"plain": Viewpoint("Texture alone, with no model or labels")}
 
 
-def draw_maps(
+def pca_map(
     collection: Collection, viewpoint: Viewpoint, judge: Run | None, progress: Progress
-) -> Iterator[ImageMap]:
-    """The PCA map as soon as the images are read, then the UMAP map."""
+) -> ImageMap:
     from texture_app import api
 
     source: Any = None
@@ -64,36 +63,26 @@ def draw_maps(
     elif viewpoint.autoencoder:
         source = autoencoders.autoencoder_of(viewpoint.autoencoder)
     vectors = api.embed(
-        collection, source, transformed=viewpoint.transformed, progress=progress.part(0, 0.6)
+        collection, source, transformed=viewpoint.transformed, progress=progress.part(0, 0.9)
     )
-    answers = _answers(judge, collection.samples, progress.part(0.6, 0.7)) if judge else {}
+    answers = _answers(judge, collection, progress.part(0.9, 1)) if judge else {}
     components = principal_components(vectors)
     keys = tuple(sample.key for sample in collection.samples)
-    first = ImageMap(keys, components[:, :2], "PCA", judge, answers)
-    yield first
-    if len(keys) >= FEWEST_FOR_UMAP:
-        yield replace(first, points=umap_layout(components, progress.part(0.7, 1)), method="UMAP")
+    return ImageMap(keys, components, components[:, :2], "PCA", judge, answers)
 
 
-def _answers(run: Run, samples: Sequence[Sample], progress: Progress) -> Named:
-    """Held-out answers where the run has them, as a model is always right on what it learnt."""
-    from texture_app.features.cache import FeatureCache
-    from texture_app.features.extraction import Extractor
-
-    answers: Named = {}
-    if run.accuracy is not None:
-        tests = runs.evaluation_of(run.id)
-        tested = [tests.samples[at] for at in tests.positions]
-        answers = _named(tested, tests.classes, tests.log_probabilities)
-        learnt = {sample.image_id for sample in tests.samples}
-        samples = [sample for sample in samples if sample.image_id not in learnt]
-    if samples:
-        model = runs.model_of(run.id)
-        scores = model.score(samples, Extractor(FeatureCache()), progress)
-        answers |= _named(samples, model.classes, scores.log_probabilities)
-    return answers
+def umap_map(drawn: ImageMap, progress: Progress) -> ImageMap:
+    return replace(drawn, points=umap_layout(drawn.components, progress), method="UMAP")
 
 
-def _named(samples: Sequence[Sample], classes: Sequence[str], logs: np.ndarray) -> Named:
-    rows = zip(samples, logs.argmax(1), np.exp(logs.max(1)).tolist(), strict=True)
-    return {sample.key: (classes[best], confidence) for sample, best, confidence in rows}
+def _answers(run: Run, collection: Collection, progress: Progress) -> Named:
+    """Only fair answers, as a model is always right on what it learnt."""
+    from texture_app.export.predictions import predict
+
+    tested = None if run.accuracy is None else runs.evaluation_of(run.id)
+    found = predict(collection, runs.model_of(run.id), tested, progress=progress).by_image
+    return {
+        sample.key: (one.label, one.confidence)
+        for sample, one in zip(collection.samples, found, strict=True)
+        if one and one.unseen
+    }

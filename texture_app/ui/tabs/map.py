@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +18,7 @@ from texture_app.plots.marks import INK, MUTED
 from texture_app.progress import Progress
 from texture_app.ui.downloads import Form, saved
 from texture_app.ui.files import LARGE, thumbnail_url
-from texture_app.ui.mapping import ImageMap, draw_maps, viewpoints
+from texture_app.ui.mapping import ImageMap, pca_map, umap_map, viewpoints
 from texture_app.ui.panel import Reply, action
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged, title_of
@@ -40,9 +39,8 @@ class Scene:
 
     @cached_property
     def answers(self) -> list[tuple[str | None, float | None]]:
-        judge, renamed = self.map.judge, {}
-        if judge:
-            renamed = labels.renamed_since(self.collection, datetime.fromisoformat(judge.created))
+        judge = self.map.judge
+        renamed = labels.renamed_since(self.collection, judge.created) if judge else {}
         given = (self.map.answers.get(key, (None, None)) for key in self.map.keys)
         return [(name and renamed.get(name, name), sure) for name, sure in given]
 
@@ -138,11 +136,25 @@ class Map(Relabelling):
         own = self._own_run()
 
         def work(progress: Progress) -> None:
-            for drawn in draw_maps(collection, viewpoint, viewpoint.run or own, progress):
-                self.maps[source], self.latest[own.id if own else None] = drawn, source
-                self.state.changed()
+            drawn = pca_map(collection, viewpoint, viewpoint.run or own, progress)
+            self.maps[source], self.latest[own.id if own else None] = drawn, source
+            if len(drawn.keys) >= FEWEST_FOR_UMAP and not self.state.jobs.running("umap"):
+                self.arrange(source)
 
         self.state.jobs.start("map", "Drawing the map", work, "map")
+
+    @action
+    def arrange(self, source: str) -> None:
+        """A job of its own: UMAP cannot tell how far it is, so no time left is shown."""
+        if not (drawn := self.maps.get(source)):
+            raise UserError("That map is gone. Draw it again.")
+
+        def work(progress: Progress) -> None:
+            arranged = umap_map(drawn, progress)
+            if self.maps[source] is drawn:
+                self.maps[source] = arranged
+
+        self.state.jobs.start("umap", "Arranging the map", work, "map")
 
     @action
     def points(self, source: str, colour: str) -> Reply:
