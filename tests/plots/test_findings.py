@@ -1,11 +1,14 @@
 """What is read off an evaluation for its figures: pairs, orders, typical images and verdicts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from texture_app.evaluation import confusions, verdicts
 from texture_app.evaluation.metrics import Estimate
 from texture_app.export import evaluation_tables as tables
+from texture_app.export.methods import tally_remarks
 
 CLASSES = ("ash", "beech", "cherry", "elm")
 COUNTS = [[5, 0, 0, 1], [0, 6, 0, 0], [0, 0, 0, 0], [3, 0, 1, 2]]
@@ -54,3 +57,14 @@ def test_the_curve_answers_whether_more_leaves_would_help(before, word):
 def test_a_flat_but_uncertain_curve_is_not_called_level():
     unsure = Estimate(0.73, 0.6, 0.83)
     assert "too few specimens to tell" in verdicts.on_more_leaves([(2.0, unsure), (4.8, unsure)])
+
+
+def test_a_headline_that_differs_from_the_matrix_says_why(evaluation_of):
+    even = evaluation_of(CLASSES, COUNTS)
+    assert tally_remarks(even) == []
+    (remark,) = tally_remarks(replace(even, rounds=(even.positions > 1).astype(int)))
+    assert "mean of 2 rounds" in remark
+    assert "13 of 18 answers were right (72.2%)" in remark
+    assert tally_remarks(replace(even, samples=even.samples * 2)) == [
+        "With 1 round, 18 of the 36 images were tested."
+    ]

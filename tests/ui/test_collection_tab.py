@@ -119,3 +119,24 @@ def test_whole_scans_are_cut_as_the_user_chooses(tab, tmp_path, state, sheet_of_
     cutting.get_by_role("button", name="Use whole images").click()
     expect(cutting).to_contain_text("Now: whole images")
     assert len(state.collection.samples) == 2
+
+
+def test_a_folder_dropped_anywhere_opens_with_its_sub_folders(page, tab, state, tmp_path):
+    for at, name in enumerate(["Ipê/tree 1/a.png", "Ipê/tree 1/b.png", "oak/tree 2/a.png"]):
+        (path := tmp_path / "my leaves" / name).parent.mkdir(parents=True, exist_ok=True)
+        draw_window(at, 0, 0).save(path)
+    chromium = page.context.new_cdp_session(page)
+
+    def drop():
+        data = {"items": [], "files": [str(tmp_path / "my leaves")], "dragOperationsMask": 1}
+        for step in ("dragEnter", "dragOver", "drop"):
+            chromium.send("Input.dispatchDragEvent", {"type": step, "x": 9, "y": 700, "data": data})
+
+    expect(page.get_by_text("Or drop a folder")).to_be_visible()
+    drop()
+    expect(page.locator(".found h2")).to_have_text("my leaves")
+    assert state.collection.classes == {"Ipê": 2, "oak": 1}
+    assert len(state.collection.specimens) == 2
+    expect(tab("Train").locator("h2")).to_be_visible()
+    drop()
+    expect(page.get_by_text("drop them in Classify")).to_be_visible()

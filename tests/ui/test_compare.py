@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from texture_app.workspace.comparisons import load_comparison
@@ -32,3 +33,24 @@ def test_a_sweep_gives_a_table_that_outlasts_a_reload(page, tab, demo):
     with page.expect_download() as download:
         compare.get_by_role("button", name="CSV").click()
     assert "difference_low" in download.value.path().read_text("utf-8-sig")
+
+
+def test_variants_are_tested_on_a_split_file(page, tab, demo, tmp_path):
+    tested = [sample for at, sample in enumerate(demo.samples) if at % 18 < 3]
+    rows = [f"{s.name},{s.label},{'test' if s in tested else 'train'}" for s in demo.samples]
+    (tmp_path / "mine.csv").write_text("\n".join(["file,label,split1", *rows]))
+    compare = tab("Compare")
+    compare.get_by_label("default", exact=True).uncheck()
+    compare.get_by_label("Vary a setting").select_option("Classifier")
+    compare.locator("#first-classifier-values").fill("least-squares, svm")
+    compare.get_by_text("Test and network").click()
+    compare.get_by_label("Protocol").select_option("My own split file")
+    start = compare.get_by_role("button", name="Compare", exact=True)
+    start.click()
+    expect(page.locator(".toast.bad")).to_contain_text("No split file is chosen")
+    compare.locator("[data-upload=upload_splits]").set_input_files(tmp_path / "mine.csv")
+    expect(compare.locator("[name=splits]")).not_to_have_value("")
+    start.click()
+    expect(compare.locator(".comparison")).to_contain_text("Splits of mine.csv, 1 round")
+    right = [row["accuracy"] * len(tested) for row in load_comparison().rows]
+    assert right == pytest.approx([round(number) for number in right], abs=0.01)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from texture_app.data.naming import counted
+from texture_app.data.naming import counted, percent
 from texture_app.recipes import Recipe
 
 if TYPE_CHECKING:
@@ -63,10 +63,28 @@ def methods_paragraph(evaluation: "Evaluation", version: str) -> str:
         "training images.",
         f"Accuracy by image, the mean over the rounds, was {evaluation.accuracy}; with a "
         f"specimen's images combined it was {evaluation.specimen_accuracy}.",
+        *tally_remarks(evaluation),
         "Intervals are Wilson's, at a sample size reduced for the likeness of a specimen's images.",
         *evaluation.notes,
     ]
     return " ".join(str(sentence) for sentence in sentences if sentence)
+
+
+def tally_remarks(evaluation: "Evaluation") -> list[str]:
+    """Why a reader who adds up the confusion matrix would not get the figures beside it."""
+    remarks, rounds = [], len(evaluation.round_accuracies)
+    tested, images = len(set(evaluation.positions.tolist())), len(evaluation.samples)
+    if tested < images:
+        remarks.append(
+            f"With {counted(rounds, 'round')}, {tested:,} of the {images:,} images were tested."
+        )
+    right, answers = int(evaluation.correct.sum()), len(evaluation.correct)
+    if (pooled := percent(right / answers, 1)) != percent(evaluation.accuracy.value, 1):
+        remarks.append(
+            f"The accuracy is the mean of {rounds} rounds of unequal size; added up, as in the "
+            f"matrix, {right:,} of {answers:,} answers were right ({pooled})."
+        )
+    return remarks
 
 
 def _parts(recipe: Recipe) -> list[str]:

@@ -1,11 +1,12 @@
-"""A figure, or the numbers behind it, as a download."""
+"""A figure, the numbers behind it, or a model, as a download."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from texture_app.export.tables import write_table
-from texture_app.ui.files import export_path
+from texture_app.ui.files import export_copy, export_path
 from texture_app.ui.panel import Reply
+from texture_app.workspace.runs import Run, model_path
 
 Form = Literal["png", "svg", "pdf", "csv"]
 
@@ -25,3 +26,7 @@ def saved(
     else:
         write_table(path, rows())
     return Reply(download=path)
+
+
+def saved_model(run: Run) -> Reply:
+    return Reply(download=export_copy(model_path(run.id), f"{run.name}.model"))

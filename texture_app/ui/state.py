@@ -4,7 +4,7 @@ import threading
 import uuid
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from texture_app.data.demo import demo_folder
 from texture_app.data.framing import Windows, cut_collection, has_whole_leaves, suggest_windows
@@ -112,10 +112,25 @@ class State:
         """The open collection's page or window with this `Sample.key`."""
         return self._by_key.get(key)
 
+    def present(self, sample: Sample) -> Sample:
+        """The image with the place and label that it has now."""
+        return self.find(sample.key) or sample
+
     def require_collection(self) -> Collection:
         if not self.collection:
             raise UserError("No collection is open. Open one in the Collection tab.")
         return self.collection
+
+    def require_run(self) -> Run:
+        if not self.run:
+            raise UserError("There is no model yet. Train one, or import a model file.")
+        return self.run
+
+    def update_run(self, run_id: str, **changes: Any) -> None:
+        run = runs.update_run(run_id, **changes)
+        if self.run and self.run.id == run_id:
+            self.run = run
+        self.changed()
 
     def use(self, run: Run | None) -> None:
         self.run = run

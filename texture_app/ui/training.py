@@ -1,14 +1,13 @@
 """What the Train button does: measure the accuracy, fit the model to keep, and save the run."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from texture_app.data.readiness import require_trainable
 from texture_app.data.samples import Collection
-from texture_app.data.splits import DEFAULT_PROTOCOL, make_splits, read_split_file
 from texture_app.errors import UserError
 from texture_app.progress import Progress
 from texture_app.recipes import Recipe
+from texture_app.ui.protocol import Testing
 from texture_app.ui.rendering import percent, title_of
 from texture_app.ui.state import State
 from texture_app.workspace import autoencoders, runs
@@ -21,21 +20,16 @@ _TESTING_SHARE = 0.92  # of the time; the kept model finds the features in the c
 class Training:
     collection: Collection
     recipe: Recipe
-    protocol: str = DEFAULT_PROTOCOL
-    splits: Path | None = None
-    rounds: int | None = None
+    testing: Testing = field(default_factory=Testing)
     autoencoder: SavedAutoencoder | None = None
 
     def why_untested(self) -> str | None:
         """Too few specimens still give a model. A test that was asked for must be possible."""
         require_trainable(self.collection.samples)
-        if self.splits:
-            read_split_file(self.collection, self.splits, self.rounds)
-            return None
         try:
-            make_splits(self.collection, self.protocol, self.rounds, self.recipe.seed)
+            self.testing.split(self.collection, self.recipe.seed)
         except UserError as error:
-            if self.protocol != DEFAULT_PROTOCOL or self.rounds is not None:
+            if self.testing != Testing():
                 raise
             return str(error)
         return None
@@ -52,9 +46,7 @@ class Training:
             evaluation = api.evaluate(
                 collection,
                 recipe,
-                protocol=self.protocol,
-                splits=self.splits,
-                rounds=self.rounds,
+                **vars(self.testing),
                 autoencoder=given,
                 progress=progress.part(0, _TESTING_SHARE),
             )

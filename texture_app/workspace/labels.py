@@ -12,6 +12,7 @@ from texture_app.data.samples import Box, Collection, Sample
 from texture_app.data.sheets import _MISSING as MISSING
 from texture_app.errors import UserError
 from texture_app.export.determinations import Determination
+from texture_app.export.leaf_labels import read_leaf_labels
 from texture_app.workspace import label_store as store
 from texture_app.workspace.label_history import (
     Edit,
@@ -55,10 +56,23 @@ def with_stored_labels(collection: Collection) -> LabelledCollection:
 
 def determinations(collection: Collection) -> list[Determination]:
     """For each sample, its name and on whose word it stands."""
-    if isinstance(collection, LabelledCollection):
-        return _determine(collection, replay(history(collection)))
-    # Only a collection that was opened with a sheet passes the store by.
-    return [Determination(sample.label, "sheet") for sample in collection.samples]
+    if not isinstance(collection, LabelledCollection):
+        # Only a collection that was opened with a sheet passes the store by.
+        return [
+            Determination(sample.label, "sheet", leaves=read_leaf_labels(sample.columns))
+            for sample in collection.samples
+        ]
+    standing, boxes = replay(history(collection)), _leaf_boxes(collection.samples)
+    cut: dict[str, list[Box]] = defaultdict(list)
+    for (image, _), box in boxes.items():
+        cut[image].append(box)
+    found = []
+    for sample, one in zip(collection.samples, _determine(collection, standing), strict=True):
+        page = collection.as_found[sample.name, sample.page]
+        apart = standing.leaves_named_apart(page, cut[page.image_id])
+        leaves = {box: standing.determination(page, box).label for box in apart}
+        found.append(replace(one, leaves=leaves) if leaves else one)
+    return found
 
 
 def history(collection: Collection) -> tuple[Edit, ...]:
@@ -66,8 +80,9 @@ def history(collection: Collection) -> tuple[Edit, ...]:
     return store.read_record(collection).edits
 
 
-def renamed_since(collection: Collection, moment: datetime) -> dict[str, str]:
-    """What the species of an older model or result are called now."""
+def renamed_since(collection: Collection, created: str) -> dict[str, str]:
+    """What the species of a model that was `created` then (ISO 8601) are called now."""
+    moment = datetime.fromisoformat(created).astimezone()
     later = (e for e in history(collection) if e.when >= moment and isinstance(e.change, Renaming))
     return replay(later).renamed
 

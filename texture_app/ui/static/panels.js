@@ -4,6 +4,7 @@
 //   data-set='{"a": 1}'   set the tab's parameters, which the panels' views receive
 //   data-param            on a field: set the parameter of its name as it changes
 //   data-upload="action"  on a file input or drop zone: upload, then call it with `files`
+//   data-anywhere         on a drop zone: it also takes what is dropped elsewhere on the page
 //   data-region="action"  on a scan: call it with the `region` that is dragged out
 //   data-tab="train"      go to that tab
 //   data-zoom="address"   show that image large, captioned with the element's title
@@ -208,11 +209,6 @@ class Panel {
     });
     on("dragover", "[data-upload]", (zone) => zone.classList.add("over"));
     on("dragleave", "[data-upload]", (zone) => zone.classList.remove("over"));
-    on("drop", "[data-upload]", async (zone, event) => {
-      zone.classList.remove("over");
-      if (!event.dataTransfer.types.includes("Files")) return;
-      this.send(zone.dataset.upload, await droppedFiles(event.dataTransfer));
-    });
   }
 }
 
@@ -226,8 +222,20 @@ async function mountPanel(parts) {
 }
 
 // A file dropped beside a drop zone would otherwise replace the app.
-for (const type of ["dragover", "drop"]) {
-  addEventListener(type, (event) => {
-    if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
-  });
-}
+addEventListener("dragover", (event) => {
+  if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+});
+
+addEventListener("drop", async (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  const zone =
+    event.target.closest("[data-upload]") ??
+    [...document.querySelectorAll("[data-anywhere]")].find((one) => one.checkVisibility());
+  if (!zone) {
+    return toast("To name these, drop them in Classify. To open them, press Open another… in Collection.");
+  }
+  zone.classList.remove("over");
+  const panel = shell.panels.find(({ element }) => element.contains(zone));
+  panel.send(zone.dataset.upload, await droppedFiles(event.dataTransfer));
+});

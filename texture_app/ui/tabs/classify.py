@@ -13,19 +13,19 @@ from texture_app.progress import Progress
 from texture_app.ui import files as transfers
 from texture_app.ui.batch import ORDERS, Batch
 from texture_app.ui.browsing import list_folder
+from texture_app.ui.downloads import saved_model
 from texture_app.ui.evidence import evidence_layer, show_reference
 from texture_app.ui.files import Upload
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import paged
 from texture_app.workspace import runs
-from texture_app.workspace.runs import Run
 
 if TYPE_CHECKING:
     from texture_app.model.answers import Answer
 
 _CANDIDATES, _ROWS_A_PAGE = 3, 50
 _AT_ONCE_SECONDS = 1.0  # an answer within this time comes with no progress bar
-_FRESH_ANSWER = dict.fromkeys(("row", "window", "species"))
+_FRESH_ANSWER = dict.fromkeys(("row", "window", "species", "choosing"))
 _FRESH_VIEW = _FRESH_ANSWER | dict.fromkeys(("browse", "page", "order", "descending"))
 
 
@@ -43,6 +43,7 @@ class Classify(Panel):
         order: str = "file",
         descending: bool = False,
         page: int = 0,
+        choosing: bool = False,
     ) -> dict[str, Any]:
         batch = self.batch
         values = {"runs": runs.list_runs()[0], "listing": list_folder(browse), "batch": batch}
@@ -58,6 +59,7 @@ class Classify(Panel):
             ],
             "rows": paged(rows, page, _ROWS_A_PAGE),
             "order": order,
+            "choosing": choosing,
             "descending": descending,
             **(self._reasons(batch, answer, window, species) if answer.votes else {}),
         }
@@ -91,7 +93,9 @@ class Classify(Panel):
         placed = transfers.gather(files, folder)
         if [path.suffix for path in placed] == [".model"]:
             return self._import(placed[0])
-        return self._start(Batch(self._run(), sorted(folder.iterdir()), folder, uploaded=True))
+        return self._start(
+            Batch(self.state.require_run(), sorted(folder.iterdir()), folder, uploaded=True)
+        )
 
     @action
     def classify_folder(self, folder: str) -> Reply:
@@ -99,12 +103,12 @@ class Classify(Panel):
         if not path.exists():
             image_root(path)  # says what is wrong
         base = path.parent if path.is_file() else path
-        return self._start(Batch(self._run(), [path], base, uploaded=False))
+        return self._start(Batch(self.state.require_run(), [path], base, uploaded=False))
 
     @action
     def again(self) -> Reply:
         old = self._batch()
-        return self._start(Batch(self._run(), old.paths, old.base, old.uploaded))
+        return self._start(Batch(self.state.require_run(), old.paths, old.base, old.uploaded))
 
     @action
     def explain(self, row: int, window: int) -> None:
@@ -138,8 +142,7 @@ class Classify(Panel):
 
     @action
     def save_model(self) -> Reply:
-        run = self._run()
-        return Reply(download=transfers.export_copy(runs.model_path(run.id), f"{run.name}.model"))
+        return saved_model(self.state.require_run())
 
     @action
     def import_model(self, files: list[Upload]) -> Reply:
@@ -167,11 +170,6 @@ class Classify(Panel):
             shutil.rmtree(old.base, ignore_errors=True)
         job.ended.wait(_AT_ONCE_SECONDS)
         return Reply(params=_FRESH_VIEW)
-
-    def _run(self) -> Run:
-        if not self.state.run:
-            raise UserError("There is no model yet. Train one, or import a model file.")
-        return self.state.run
 
     def _batch(self) -> Batch:
         if not self.batch:

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from texture_app.data.naming import counted
 from texture_app.data.readiness import require_trainable
-from texture_app.data.splits import DEFAULT_PROTOCOL, PROTOCOLS, make_splits
+from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
 from texture_app.progress import Progress
 from texture_app.recipes import DESCRIPTIONS, SETTINGS, Recipe, make_recipe
 from texture_app.ui.downloads import Form, saved
 from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.protocol import AsksProtocol, Rounds, Testing
 from texture_app.ui.rendering import title_of
 from texture_app.workspace import autoencoders
 from texture_app.workspace.comparisons import SavedComparison, load_comparison, save_comparison
@@ -65,19 +66,23 @@ SWEEPS = {
 }
 
 
-class Setup(Panel):
+class Setup(AsksProtocol):
     template = "compare_setup.html"
 
     def view(
-        self, first: str = "", second: str = "", protocol: str = DEFAULT_PROTOCOL
+        self,
+        first: str = "",
+        second: str = "",
+        protocol: str = DEFAULT_PROTOCOL,
+        splits: str = "",
+        rounds: str = "",
     ) -> dict[str, Any]:
         return {
             "recipes": DESCRIPTIONS,
             "sweeps": SWEEPS,
             "meanings": SETTINGS,
             "varied": {"first": first, "second": second},
-            "protocols": PROTOCOLS,
-            "protocol": protocol,
+            **self.protocol_fields(protocol, splits, rounds),
             "autoencoders": autoencoders.list_autoencoders()[0],
         }
 
@@ -90,13 +95,15 @@ class Setup(Panel):
         second: str = "",
         second_values: str = "",
         protocol: str = DEFAULT_PROTOCOL,
-        rounds: int | Literal[""] = "",
+        splits: str = "",
+        rounds: Rounds = "",
         backbone: str = "",
         autoencoder: str = "",
     ) -> None:
         from texture_app import api
 
-        collection, count = self.state.require_collection(), None if rounds == "" else rounds
+        collection = self.state.require_collection()
+        testing = Testing.from_form(protocol, splits, rounds)
         chosen = [make_recipe(name) for name in recipes]
         if backbone.strip():
             chosen = [r.changed(backbone=backbone.strip()) if r.backbone else r for r in chosen]
@@ -112,15 +119,14 @@ class Setup(Panel):
             )
         given = autoencoders.autoencoder_path(autoencoder) if autoencoder else None
         require_trainable(collection.samples)
-        splits = make_splits(collection, protocol, count)
+        count = len(testing.split(collection, variants[0].seed))
 
         def work(progress: Progress) -> str:
             result = api.compare(
                 collection,
                 chosen,
                 sweep,
-                protocol=protocol,
-                rounds=count,
+                **vars(testing),
                 autoencoder=given,
                 progress=progress,
             )
@@ -128,7 +134,7 @@ class Setup(Panel):
             record = SavedComparison(
                 title_of(collection),
                 datetime.now(UTC).isoformat(timespec="seconds"),
-                f"{PROTOCOLS[protocol].title}, {counted(len(splits), 'round')}."
+                f"{testing.title}, {counted(count, 'round')}."
                 + (f" Backbone: {backbone.strip()}." if backbone.strip() else ""),
                 collection.synthetic,
                 tuple(notes),

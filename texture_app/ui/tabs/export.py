@@ -1,8 +1,6 @@
 """The Export tab: tables of names, a sorted copy of the images, a report and the model."""
 
-import shutil
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +11,7 @@ from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species, safe_name
 from texture_app.export.determinations import Predictions
 from texture_app.progress import Progress
+from texture_app.ui.downloads import saved_model
 from texture_app.ui.files import export_path
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import title_of
@@ -77,7 +76,7 @@ class Tables(Panel):
 
     @action
     def predict(self) -> None:
-        collection, run = _everything(self.state), _chosen(self.state.run)
+        collection, run = _everything(self.state), self.state.require_run()
         question = _question(collection, run)
 
         def work(progress: Progress) -> None:
@@ -128,9 +127,7 @@ class Files(Panel):
 
     @action
     def model(self) -> Reply:
-        run = _chosen(self.state.run)
-        source = runs.model_path(run.id)
-        return Reply(download=Path(shutil.copyfile(source, export_path(run.name + source.suffix))))
+        return saved_model(self.state.require_run())
 
 
 def _everything(state: State) -> Collection:
@@ -141,16 +138,9 @@ def _everything(state: State) -> Collection:
     return replace(collection, samples=(*collection.samples, *uncut))
 
 
-def _chosen(run: Run | None) -> Run:
-    if not run:
-        raise UserError("No model is chosen. Train or choose one in the Train tab.")
-    return run
-
-
 def _question(collection: Collection, run: Run) -> _Question:
-    trained = datetime.fromisoformat(run.created).astimezone()
     images = tuple((sample.key, sample.specimen) for sample in collection.samples)
-    return _Question(run.id, images, labels.renamed_since(collection, trained))
+    return _Question(run.id, images, labels.renamed_since(collection, run.created))
 
 
 PANELS = (Tables, Files)

@@ -1,18 +1,17 @@
 """The Results tab: how well the chosen run did, and the images behind each number."""
 
 from dataclasses import replace
-from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from texture_app.data.naming import clean_name
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.evaluation import confusions, verdicts
 from texture_app.export import evaluation_tables as tables
+from texture_app.export.methods import tally_remarks
 from texture_app.plots.marks import cell_strength, cell_text, shortened
 from texture_app.progress import Progress
 from texture_app.ui.downloads import Form, saved
@@ -21,6 +20,7 @@ from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged
 from texture_app.ui.state import State
+from texture_app.ui.tabs.results_runs import PastRuns
 from texture_app.workspace import autoencoders, labels, runs
 from texture_app.workspace.runs import Run
 
@@ -34,6 +34,16 @@ CARDS_AT_FIRST = 24
 
 class Headline(Panel):
     template = "results_headline.html"
+
+    def view(self) -> dict[str, Any]:
+        if not (evaluation := self.state.evaluation):
+            return {"evaluation": None}
+        specimens = {sample.specimen for sample in evaluation.samples}
+        return {
+            "evaluation": evaluation,
+            "remarks": tally_remarks(evaluation),
+            "grouped": len(specimens) < len(evaluation.samples),
+        }
 
     @action
     def report(self) -> Reply:
@@ -101,11 +111,11 @@ class Matrix(Relabelling):
         state, (run, evaluation) = self.state, _chosen(self.state)
         images = list(confusions.images_answered(evaluation, truth, answer).items())
         part = paged(images, page, PAGE)
-        shown = [(_present(state, sample), sure) for sample, sure in part.items]
+        shown = [(state.present(sample), sure) for sample, sure in part.items]
         is_open = state.collection and any(state.find(sample.key) for sample, _ in shown)
         renamed = {}
         if state.collection and is_open:
-            renamed = labels.renamed_since(state.collection, datetime.fromisoformat(run.created))
+            renamed = labels.renamed_since(state.collection, run.created)
         return {
             "truth": truth,
             "answer": answer,
@@ -180,7 +190,7 @@ class Curves(Panel):
             given = autoencoders.autoencoder_path(run.autoencoder) if run.autoencoder else None
             points = api.learning_curve(images, run.recipe, autoencoder=given, progress=progress)
             curve = tuple((point.specimens, point.accuracy) for point in points)
-            _update(state, run.id, curve=curve)
+            state.update_run(run.id, curve=curve)
             return f"The learning curve of {run.name} is ready."
 
         state.jobs.start("curve", "Measuring the learning curve", work, "results")
@@ -212,37 +222,6 @@ class Curves(Panel):
         )
 
 
-class PastRuns(Panel):
-    template = "results_runs.html"
-    script = "results_runs.js"
-
-    def view(self, renaming: str = "") -> dict[str, Any]:
-        found, faults = runs.list_runs()
-        return {"runs": found, "faults": faults, "renaming": renaming}
-
-    @action
-    def reopen(self, run: str) -> Reply:
-        chosen = runs.load_run(run)
-        self.state.use(chosen)
-        return Reply(toast=f"{chosen.name} is now the model in use.", params={"cell": None})
-
-    @action
-    def rename(self, run: str, name: str) -> Reply:
-        if not 0 < len(name := clean_name(name)) <= labels.LONGEST_NAME:
-            raise UserError(
-                f"A run's name has 1 to {labels.LONGEST_NAME} characters. Type another."
-            )
-        _update(self.state, run, name=name)
-        return Reply(params={"renaming": None})
-
-    @action
-    def delete(self, run: str) -> None:
-        runs.delete_run(run)
-        if self.state.run and self.state.run.id == run:
-            self.state.use(next(iter(runs.list_runs()[0]), None))
-        self.state.changed()
-
-
 def _chosen(state: State) -> tuple[Run, "Evaluation"]:
     run = state.run
     if not run or run.accuracy is None:
@@ -252,24 +231,12 @@ def _chosen(state: State) -> tuple[Run, "Evaluation"]:
 
 def _located(state: State, evaluation: "Evaluation") -> "Evaluation":
     """With the paths that its images have now, in case their folder has moved."""
-    samples = (replace(s, path=_present(state, s).path) for s in evaluation.samples)
+    samples = (replace(s, path=state.present(s).path) for s in evaluation.samples)
     return replace(evaluation, samples=tuple(samples))
 
 
-def _update(state: State, run_id: str, **changes: Any) -> None:
-    run = runs.update_run(run_id, **changes)
-    if state.run and state.run.id == run_id:
-        state.use(run)
-    state.changed()
-
-
-def _present(state: State, sample: Sample) -> Sample:
-    """The image with the place and label that it has now."""
-    return state.find(sample.key) or sample
-
-
 def _typical(state: State, evaluation: "Evaluation", label: str, most: int) -> list[Sample]:
-    return [_present(state, s) for s in confusions.typical_images(evaluation, label, most)]
+    return [state.present(s) for s in confusions.typical_images(evaluation, label, most)]
 
 
 @lru_cache(maxsize=2)

@@ -3,18 +3,16 @@
 from typing import Any, Literal, get_args, get_origin
 
 from texture_app import measured
-from texture_app.data.folders import clean_path
 from texture_app.data.readiness import advice
-from texture_app.data.splits import DEFAULT_PROTOCOL, PROTOCOLS
+from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
 from texture_app.recipes import DESCRIPTIONS, RECIPES, SETTINGS, Recipe, make_recipe
-from texture_app.ui.files import Upload, receive
-from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.panel import action
+from texture_app.ui.protocol import AsksProtocol, Rounds, Testing
 from texture_app.ui.rendering import title_of
 from texture_app.ui.training import Training
 from texture_app.workspace import autoencoders
 
-SPLIT_FILE = "split-file"
 _EVERYDAY = {
     "quick": "For a first look, or while you are still adding and naming leaves.",
     "default": "Suits most collections, and needs no setting.",
@@ -29,7 +27,7 @@ _GROUPS = {
 }
 
 
-class Train(Panel):
+class Train(AsksProtocol):
     template = "train.html"
 
     def view(
@@ -57,19 +55,11 @@ class Train(Panel):
             },
             "nft": chosen.transform == "nft" if nft is None else nft,
             "measured": measured,
-            "protocols": PROTOCOLS,
-            "protocol": protocol,
-            "split_file": SPLIT_FILE,
-            "rounds": rounds,
-            "splits": splits,
+            **self.protocol_fields(protocol, splits, rounds),
             "autoencoders": autoencoders.list_autoencoders()[0],
             "saved": saved,
             "groups": _setting_groups(chosen),
         }
-
-    @action
-    def upload_splits(self, files: list[Upload]) -> Reply:
-        return Reply(params={"splits": str(receive(files))})
 
     @action
     def train(
@@ -77,7 +67,7 @@ class Train(Panel):
         recipe: str,
         nft: bool = False,
         protocol: str = DEFAULT_PROTOCOL,
-        rounds: int | Literal[""] = "",
+        rounds: Rounds = "",
         splits: str = "",
         saved: str = "",
         **settings: str,
@@ -92,9 +82,7 @@ class Train(Panel):
         training = Training(
             self.state.require_collection(),
             chosen,
-            protocol,
-            clean_path(splits) if protocol == SPLIT_FILE else None,
-            None if rounds == "" else rounds,
+            Testing.from_form(protocol, splits, rounds),
             autoencoders.load_saved(saved) if saved else None,
         )
         training.why_untested()  # refuses at once what would fail later
