@@ -1,5 +1,7 @@
 """The exceptions that callers are meant to catch."""
 
+import re
+
 
 class UserError(Exception):
     """A fault that the user can mend. The message is one line: the cause, then the remedy."""
@@ -7,3 +9,9 @@ class UserError(Exception):
 
 class Cancelled(Exception):
     """The work was stopped through its `Progress`."""
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Torch says so only in the text of a RuntimeError."""
+    words = "allocate memory|(out of|not enough) memory|bad_alloc"
+    return isinstance(error, MemoryError) or bool(re.search(words, str(error)))

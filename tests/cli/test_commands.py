@@ -8,7 +8,6 @@ from unittest.mock import ANY
 import pytest
 import torch
 
-from texture_app import api
 from texture_app.cli import main
 from texture_app.cli.printing import echoed_as_verdicts
 from texture_app.progress import Pace
@@ -137,8 +136,8 @@ def test_an_output_never_replaces_an_input(command, tmp_path, monkeypatch, capsy
 
 
 def test_running_out_of_memory_ends_with_one_line(scans, monkeypatch, capsys):
-    monkeypatch.setattr(api, "train", lambda *_, **__: torch.empty(2**58))
-    assert main(["train", str(scans), "-o", str(scans / "model")]) == 1
+    monkeypatch.setattr("timm.create_model", lambda *_, **__: torch.empty(2**58))
+    assert main(["train", str(scans), "-o", str(scans / "model"), "--set", "width=42"]) == 1
     assert capsys.readouterr().err.splitlines()[-1].startswith("texture-app: Out of memory.")
 
 

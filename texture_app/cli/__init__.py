@@ -2,15 +2,13 @@
 
 import io
 import os
-import re
 import sys
 from collections.abc import Sequence
 
 from texture_app.cli.arguments import build_parser
-from texture_app.errors import UserError
+from texture_app.errors import UserError, is_out_of_memory
 
 INTERRUPTED = 130
-_TORCH_OUT_OF_MEMORY = re.compile("allocate memory|(out of|not enough) memory|bad_alloc")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         place = f": {error.filename}" if error.filename else ""
         return _fail(f"{error.strerror or error}{place}. Check the path, its rights and its disk.")
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not _TORCH_OUT_OF_MEMORY.search(str(error)):
+        if not is_out_of_memory(error):
             raise
         return _fail("Out of memory. Close other programs, or use fewer images or --recipe quick.")
     return 0

@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from texture_app.errors import UserError
+from texture_app.errors import UserError, is_out_of_memory
 from texture_app.features.hardware import device, precision
 from texture_app.features.tuning import fold_batch_norms, fold_layer_scales, tune_for_processor
 from texture_app.features.weights import weights_digest, weights_file
@@ -117,6 +117,8 @@ def _build(name: str, path: Path, digest: str, size: Size | None, dtype: torch.d
     try:
         return Backbone(name, path, size)
     except (SafetensorError, RuntimeError, AssertionError, TypeError) as error:
+        if is_out_of_memory(error):
+            raise
         raise UserError(
             f"{name} cannot be run at {size or 'any size'} with the weights in {path} "
             f"({str(error).splitlines()[0]}). Change the width, or delete the file to renew it."
