@@ -2,19 +2,16 @@
 
 import logging
 import threading
-import time
 import uuid
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from texture_app.errors import Cancelled, UserError
-from texture_app.progress import Progress
+from texture_app.progress import Pace, Progress
 
 Work = Callable[[Progress], str | None]  # may return a sentence to show when it is done
 _STOPPING_SECONDS = 5
-_PACE_SECONDS = 30  # the time left follows the pace of this much recent work
 
 
 @dataclass
@@ -29,20 +26,15 @@ class Job:
     message: str | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     ended: threading.Event = field(default_factory=threading.Event)
-    marks: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=_PACE_SECONDS))
+    pace: Pace = field(default_factory=Pace)
 
     def hear(self, stage: str, fraction: float) -> None:
         self.stage, self.fraction = stage, max(self.fraction, fraction)
-        now = time.monotonic()
-        if self.fraction and (not self.marks or now - self.marks[-1][0] >= 1):
-            self.marks.append((now, self.fraction))
+        self.pace.note(self.fraction)
 
     @property
     def seconds_left(self) -> float | None:
-        if len(self.marks) < 3 or self.fraction <= self.marks[0][1]:
-            return None
-        since, start = self.marks[0]
-        return (1 - self.fraction) * (time.monotonic() - since) / (self.fraction - start)
+        return self.pace.seconds_left(self.fraction)
 
 
 class Jobs:
