@@ -1,6 +1,8 @@
 """A real server in this process, a browser, and a page that fails its test on any script error."""
 
 import shutil
+import subprocess
+import sys
 import time
 
 import pytest
@@ -20,11 +22,21 @@ PATIENCE = 120  # seconds
 expect.set_options(timeout=PATIENCE * 1000)
 
 
+def chromium(playwright):
+    """One that is installed, else Playwright's own, which is downloaded once."""
+    own = playwright.chromium.executable_path
+    if found := next(filter(None, map(shutil.which, ("chromium", "google-chrome", own))), None):
+        return found
+    if subprocess.call([sys.executable, "-m", "playwright", "install", "chromium"]):
+        pytest.skip("Chromium is not installed and could not be downloaded")
+    return own
+
+
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[*QUIET.split(), "--no-first-run"]
+            executable_path=chromium(playwright), args=[*QUIET.split(), "--no-first-run"]
         )
         yield browser
         browser.close()
