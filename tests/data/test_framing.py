@@ -1,7 +1,6 @@
 import json
 from dataclasses import asdict, replace
 
-import numpy as np
 import pytest
 from PIL import Image
 
@@ -11,7 +10,6 @@ from texture_app.data.framing import (
     Framing,
     Windows,
     cut_collection,
-    draw_windows,
     frame,
     framing_of,
     has_whole_leaves,
@@ -136,13 +134,6 @@ def test_a_sheet_with_nothing_to_cut_gives_a_note(scan, save_sample):
     for page, words in [(blank, "No leaf"), (scan(TINY), "too small")]:
         framed = frame(page, WINDOW_MODEL)
         assert framed.leaves == [] and words in framed.notes[0]
-
-
-def test_windows_are_drawn_to_scale(scan):
-    preview = draw_windows(scan(LARGE), [(100, 200, 300, 400)], ["red"], side=400)
-    y, x = np.nonzero((np.asarray(preview) == (255, 0, 0)).all(2)[:, :300])
-    assert preview.size == (400, 320)
-    assert (x.min(), y.min(), x.max(), y.max()) == (50, 100, 150, 200)
 
 
 def test_impossible_windows_are_refused():

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import median
 
-from PIL import Image, ImageDraw
 from pydantic import TypeAdapter
 
 from texture_app.data.images import UnreadableImage, read_image
 from texture_app.data.leaves import Leaf, close_up, filled_with_leaf, find_leaves, leaves_on_sheet
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Box, Collection, Sample, Skipped
-from texture_app.data.thumbnails import thumbnail
 from texture_app.errors import UserError
 from texture_app.progress import SILENT, Progress
 from texture_app.storage import cache_folder, remembered
@@ -152,21 +150,6 @@ def frame(
     if any(window.leaf for leaf in cut.leaves for window in leaf):
         notes += _scale_note(sample, framing)
     return Framed(cut.leaves, notes + cut.notes)
-
-
-def draw_windows(
-    sample: Sample, boxes: Sequence[Box], colours: Sequence[str] | None = None, side: int = 1024
-) -> Image.Image:
-    """The sample's whole page, shrunk, with each box outlined in its CSS colour."""
-    with Image.open(thumbnail(replace(sample, box=None, side=None), side)) as preview:
-        image = preview.convert("RGB")
-    scale = max(image.size) / max(sample.size)
-    pen = ImageDraw.Draw(image)
-    for box, colour in zip(boxes, colours or ["#ffd400"] * len(boxes), strict=True):
-        left, top, right, bottom = (round(edge * scale) for edge in box)
-        pen.rectangle((left - 1, top - 1, right + 1, bottom + 1), outline="black")
-        pen.rectangle((left, top, right, bottom), outline=colour, width=2)
-    return image
 
 
 def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) -> Framed:
