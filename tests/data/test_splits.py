@@ -37,6 +37,11 @@ def test_groups_join_specimens_copies_and_windows_transitively():
     assert group_ids([]).tolist() == []
 
 
+def test_one_picture_saved_in_two_formats_is_one_group():
+    names = ["oak/a.tif", "oak/b.tif", "oak/a.jpg", "ash/a.jpg"]
+    assert group_ids([sample(name, name) for name in names]).tolist() == [0, 1, 0, 2]
+
+
 @seeded
 @given(shapes.filter(lambda shape: max(map(len, shape)) > 1), st.integers(0, 99))
 def test_folds_test_each_image_once_and_always_train_every_class(shape, seed):

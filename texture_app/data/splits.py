@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Protocol:
 
 
 def group_ids(samples: Sequence[Sample]) -> np.ndarray:
-    """An id from 0 for each sample, shared by all that a specimen or a page's content links."""
+    """An id from 0 for each sample, shared by all that a specimen, a page or a name links."""
     parent = list(range(len(samples)))
 
     def find(at: int) -> int:
@@ -46,7 +46,8 @@ def group_ids(samples: Sequence[Sample]) -> np.ndarray:
 
     first: dict[tuple[str, str], int] = {}
     for at, sample in enumerate(samples):
-        for link in (("specimen", sample.specimen), ("page", sample.image_id)):
+        stem = f"{PurePosixPath(sample.name).with_suffix('')} {sample.page}"  # a.tif and its a.jpg
+        for link in (("specimen", sample.specimen), ("page", sample.image_id), ("stem", stem)):
             older, newer = sorted((find(first.setdefault(link, at)), find(at)))
             parent[newer] = older
     return np.unique([find(at) for at in range(len(samples))], return_inverse=True)[1]
