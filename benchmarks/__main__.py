@@ -16,7 +16,6 @@ from texture_app.features.hardware import device, precision
 TABLES = {
     "accuracy": "accuracy.accuracy",
     "papers": "accuracy.papers",
-    "pretraining": "accuracy.pretraining",
     "nft": "accuracy.nft",
     "robustness": "robustness.robustness",
     "labelling": "labelling.labelling",

@@ -9,6 +9,11 @@ from texture_app.evaluation.trials import run_trial
 from texture_app.recipes import Recipe, make_recipe
 
 PAPERS = ("fv", "fc", "fv-fc", "fvae", "fcfvae", "autoencoder", "nft")
+CONTROLS: dict[str, dict[str, object]] = {
+    "fvae": {"steps": 0},
+    "autoencoder": {"steps": 0},
+    "nft": {"transform": "none"},
+}
 
 
 def accuracy(bench: Bench) -> Table:
@@ -24,14 +29,13 @@ def accuracy(bench: Bench) -> Table:
 
 
 def papers(bench: Bench) -> Table:
-    return _compared(bench, [_paper(bench, name) for name in bench.recipes or PAPERS])
-
-
-def pretraining(bench: Bench) -> Table:
-    """Each use of the autoencoder, trained and untrained, beside the recipe without it."""
-    alone, added = make_recipe("autoencoder"), _paper(bench, "fvae")
-    yield from _compared(bench, [_paper(bench, "fv"), added, added.changed(steps=0)])
-    yield from _compared(bench, [alone.changed(steps=0), alone])
+    """With the controls: the encoder left untrained, and the same features without NFT."""
+    recipes = []
+    for recipe in (_paper(bench, name) for name in bench.recipes or PAPERS):
+        if recipe.name in CONTROLS:
+            recipes.append(recipe.changed(**CONTROLS[recipe.name]))
+        recipes.append(recipe)
+    return _compared(bench, recipes)
 
 
 def nft(bench: Bench) -> Table:
