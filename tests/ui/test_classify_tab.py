@@ -107,3 +107,24 @@ def test_evidence_is_blue_where_it_speaks_for_and_orange_where_against():
     left, middle, right = layer[40, [5, 48, 90]]
     assert left[2] > left[0] and right[0] > right[2]
     assert middle[3] < 20 < min(left[3], right[3])
+
+
+def test_a_model_of_whole_images_names_a_chosen_part(tab, state, demo, drag, tmp_path):
+    for at, sample in enumerate(demo.samples[::3]):
+        if sample.label.endswith(("parallela", "punctata")):
+            (tmp_path / "wide" / sample.label).mkdir(parents=True, exist_ok=True)
+            Image.open(sample.path).resize((300, 200)).save(
+                tmp_path / f"wide/{sample.label}/{at}.png"
+            )
+    state.use(runs.save_run("Whole", api.train(tmp_path / "wide", "quick")))
+    pair = Image.new("RGB", (600, 200))
+    for at, folder in enumerate(sorted((tmp_path / "wide").iterdir())):
+        pair.paste(Image.open(min(folder.iterdir())), (300 * at, 0))
+    pair.save(tmp_path / "pair.png")
+    classify = tab("Classify")
+    classify.locator("input[data-upload=upload]").set_input_files(tmp_path / "pair.png")
+    classify.get_by_role("button", name="Name only a part").click()
+    for left, name in ((0.002, "parallela"), (0.502, "punctata")):
+        drag(classify.locator(".scan"), left, 0.01, left + 0.495, 0.99)
+        expect(classify.locator(".candidate").first).to_contain_text(name)
+        expect(classify.get_by_role("button", name="Use the whole scan")).to_be_visible()

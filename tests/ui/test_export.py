@@ -39,7 +39,7 @@ def test_everything_that_can_be_exported(trained, state, page, tab, tmp_path):
     state.labels_changed()
     export = tab("Export")
     expect(export.locator(".preview")).to_contain_text(HOSTILE)
-    expect(export.get_by_text("The labels have changed")).to_be_visible()
+    expect(export.get_by_text("labels have changed")).to_be_visible()
     for button in ("Excel workbook", "CSV for Excel", "CSV for a database"):
         sheet = download(button)
         assert facts(open_collection(state.collection.root, sheet)) == facts(state.collection)

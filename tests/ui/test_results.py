@@ -54,7 +54,7 @@ def test_a_cell_leads_to_its_images_and_their_labels(page, tab, state, trained):
     boxes.first.check()
     results.get_by_role("button", name="Relabel ticked").click()
     expect(results.locator(".relabel figcaption").first).to_have_text(f"now {answer}")
-    expect(results.locator(".headline")).to_contain_text("The labels have changed")
+    expect(results.locator(".headline")).to_contain_text("labels have changed")
     assert state.find(keys[0]).label == answer
 
     table = saved_by(page, results.locator(".confusion").get_by_role("button", name="CSV"))

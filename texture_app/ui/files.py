@@ -96,7 +96,7 @@ def receive(uploads: Sequence[Upload]) -> Path:
 
 def export_path(name: str) -> Path:
     """Where to write a file that an action then hands over with `Reply(download=...)`."""
-    safe = "".join(c if c.isalnum() or c in " ._-" else "_" for c in name)
+    safe = "".join(c if c.isalnum() or c in " ._-,()+" else "_" for c in name)
     return scratch_folder() / safe[-120:].lstrip(". ")
 
 

@@ -30,7 +30,6 @@ class Reply:
 
     toast: str | None = None
     download: Path | None = None
-    tab: str | None = None  # to go to
     params: dict[str, Any] | None = None  # to set
     data: Any = None  # for the panel's script
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import ClassVar
 
 from texture_app.errors import UserError
@@ -14,7 +15,9 @@ from texture_app.workspace.label_history import Edit, Labelling
 class Control:
     id: str
     species: Sequence[str]
-    latest: Edit | None  # the collection's last change, if it was made with this control
+    latest: (
+        Edit | None
+    )  # the collection's last change, if this control made it since the last training
 
 
 class Relabelling(Panel):
@@ -27,6 +30,8 @@ class Relabelling(Panel):
             return None
         last = next((e for e in reversed(labels.history(collection)) if not e.undone), None)
         own = last and isinstance(last.change, Labelling) and last.change.how == self.how
+        if own and last and (run := self.state.run):
+            own = last.when >= datetime.fromisoformat(run.created).astimezone()
         return Control(type(self).__name__, list(collection.classes), last if own else None)
 
     @action

@@ -23,6 +23,14 @@ class Training:
     testing: Testing = field(default_factory=Testing)
     autoencoder: SavedAutoencoder | None = None
 
+    @property
+    def name(self) -> str:
+        """With the choices that tell one run on a collection from the next."""
+        parts = [title_of(self.collection), self.recipe.name]
+        parts += ["NFT"] * (self.recipe.transform == "nft" and self.recipe.name != "nft")
+        parts += ["windows"] * any(sample.leaf for sample in self.collection.samples)
+        return ", ".join(parts)
+
     def why_untested(self) -> str | None:
         """Too few specimens still give a model. A test that was asked for must be possible."""
         require_trainable(self.collection.samples)
@@ -54,7 +62,7 @@ class Training:
         model = api.train(collection, recipe, autoencoder=given, progress=progress)
         progress("Saving", 1)
         run = runs.save_run(
-            runs.unused_name(f"{title_of(collection)}, {recipe.name}"),
+            runs.unused_name(self.name),
             model,
             evaluation,
             collection.root,

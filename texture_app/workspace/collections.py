@@ -78,7 +78,7 @@ def _with_store(found: Collection) -> Collection:
     sheet = replay(edits).sheet
     note = (
         f"With the labels stored in the app{f' and taken from {sheet.sheet}' if sheet else ''}: "
-        f"{counted(len(collection.classes), 'class')} and "
+        f"{len(collection.classes):,} species and "
         f"{counted(len(collection.specimens), 'specimen')}."
     )
     return replace(collection, notes=(*collection.notes, note))

@@ -138,7 +138,6 @@ class Panel {
       Object.assign(document.createElement("a"), { href: reply.download, download: "" }).click();
     }
     if (reply.params) await this.set(reply.params);
-    if (reply.tab) goToTab(reply.tab);
     return reply.data;
   }
 
