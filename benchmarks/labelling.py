@@ -37,6 +37,7 @@ def labelling(bench: Bench) -> Table:
         asked = list(zip(range(budget), _asked(adviser, first), strict=False))
         by_chance = list(dict.fromkeys([*first, *(sample.specimen for sample in shuffled)]))
         left_out = set(rng.choice(classes, strangers, replace=False))
+        few = set(rng.choice(classes, min(3, len(classes) - 1), replace=False))
         rounds.append(
             [
                 100 * _accuracy(bench, train, {name for _, name in asked}, test),
@@ -44,6 +45,7 @@ def labelling(bench: Bench) -> Table:
                 _until_all_are_found(train, _asked(adviser, [])),
                 _until_all_are_found(train, iter(dict.fromkeys(s.specimen for s in shuffled))),
                 *_refusals(bench, [s for s in train if s.label not in left_out], test),
+                *_refusals(bench, [s for s in train if s.label in few], test)[:2],
                 _found_among_suspects(everything, classes, wrong, read, rng),
             ]
         )
@@ -55,6 +57,8 @@ def labelling(bench: Bench) -> Table:
         f"{strangers} species left out: their images refused, %",
         "Images of the known species refused, %",
         "The left-out ones refused, were the limit moved to refuse 5% of the known, %",
+        "A model of three species: images of the others refused, %",
+        "Images of those three refused, %",
         f"Of {wrong} mislabelled specimens, found among the first {read} suspects",
     )
     for title, values in zip(titles, np.array(rounds).T, strict=True):

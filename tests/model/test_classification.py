@@ -14,6 +14,7 @@ from texture_app.errors import Cancelled, UserError
 from texture_app.model import classification, describer
 from texture_app.model.answers import UNCALIBRATED
 from texture_app.progress import Progress
+from texture_app.recipes import make_recipe
 
 PILOSA, PARALLELA, PUNCTATA, NEW_LEAF = 2, 4, 5, 20
 
@@ -41,9 +42,14 @@ def test_new_leaves_are_named_and_a_leafs_windows_share_a_verdict(light_model, t
     assert not any(a.specimen_unknown for a in found)
 
 
+@pytest.mark.parametrize("fisher_only", [False, True])
 @pytest.mark.parametrize("classes", [("pilosa", "punctata"), ("parallela", "pilosa", "punctata")])
-def test_what_is_no_known_species_gets_no_name(three_species, light_recipe, tmp_path, classes):
-    model = api.train(subset(three_species, lambda s: s.label in classes), light_recipe)
+def test_what_is_no_known_species_gets_no_name(
+    three_species, light_recipe, tmp_path, classes, fisher_only
+):
+    fisher = make_recipe("fv", {"backbone": "resnet18.a1_in1k", "width": 128})
+    known = subset(three_species, lambda s: s.label in classes)
+    model = api.train(known, fisher if fisher_only else light_recipe)
     noise = np.random.default_rng(0).integers(256, size=(128, 128, 3), dtype=np.uint8)
     strangers = {
         "blank.png": Image.new("RGB", (128, 128), "white"),
@@ -52,8 +58,9 @@ def test_what_is_no_known_species_gets_no_name(three_species, light_recipe, tmp_
         "noise.png": Image.fromarray(noise),
         "portrait.png": Image.fromarray(photographs.astronaut()).resize((128, 128)),
         "large portrait.png": Image.fromarray(photographs.astronaut()),
-        "other species.png": draw_window(0, 0, 0),
     }
+    if not fisher_only:  # Fisher vectors alone do not tell this one from pilosa without its hairs
+        strangers["other species.png"] = draw_window(0, 0, 0)
     found = answers(model, tmp_path, strangers)
     assert len(found) >= len(strangers)
     assert [a.file for a in found if not a.unknown] == []

@@ -14,7 +14,7 @@ def advice(collection: Collection) -> list[str]:
     if not collection.samples and collection.skipped:
         return ["No file here could be read as an image. Mend the skipped files, then try again."]
     if obstacle := _obstacle(collection.samples):
-        possible = "You can still label these images, pretrain on them or classify them."
+        possible = "Meanwhile you can pretrain on these images, or classify them."
         return [obstacle, possible] if collection.samples else [obstacle]
 
     labelled = collection.labelled

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,7 @@ from texture_app.features.sources import Source
 from texture_app.features.variation import View
 from texture_app.model.parts import LayerSample, Part, Plan, Sampled
 from texture_app.model.planning import needs_of
+from texture_app.model.ranges import Range, RangePlan
 from texture_app.progress import Progress
 from texture_app.recipes import Recipe
 from texture_app.storage import cache_folder
@@ -28,11 +30,14 @@ SAMPLED_IMAGES, SAMPLED_DESCRIPTORS = 400, 24_000
 VECTOR_BYTES_IN_MEMORY = 2_000_000_000
 READING = "Reading the images' texture"
 
+Fitted = dict[Plan | RangePlan, Any]  # what each plan gave
+
 
 @dataclass(frozen=True, eq=False)
 class Describer(Stage):
     sources: tuple[Source, ...]
     parts: tuple[Part, ...]
+    range: Range
     second_root: bool  # equation 18, which makes a linear SVM a Bhattacharyya one
     lengths: tuple[int, ...] = ()  # of the parts
     centre: Tensor | None = None  # with `gain` it gives the parts equal variance
@@ -71,14 +76,16 @@ def fit_describer(
     plans: Sequence[Plan],
     views: Sequence[View],
     extractor: Extractor,
-    fitted: dict[Plan, Part],
+    fitted: Fitted,
     progress: Progress,
 ) -> tuple[Describer, Tensor]:
     """The describer and the views' vectors. `fitted` holds, and gains, parts of these images."""
     extractor.expect(needs_of(sources, plans))
     originals = [view for view in views if not view.copy]
     sampling = 0.85 * min(SAMPLED_IMAGES, len(originals)) / len(views)
-    if new := [plan for plan in plans if plan not in fitted]:
+    range_plan = RangePlan(tuple(sorted({tap for plan in plans for tap in plan.taps})))
+    wanted: list[Plan | RangePlan] = [*plans, range_plan]
+    if new := [plan for plan in wanted if plan not in fitted]:
         needs = needs_of(sources, new)
         sampled = _sample(originals, needs, extractor, recipe.seed, progress.part(0, sampling))
         fitting = progress.part(sampling, sampling + 0.05)
@@ -89,7 +96,8 @@ def fit_describer(
         sampled.clear()
 
     second_root = recipe.normalisation == "bhattacharyya"
-    describer = Describer(tuple(sources), tuple(fitted[plan] for plan in plans), second_root)
+    own = tuple(fitted[plan] for plan in plans)
+    describer = Describer(tuple(sources), own, fitted[range_plan], second_root)
     rest = progress.part(sampling + 0.05, 1)
     batches = extractor.map(describer.encode, views, describer.needs, rest, READING)
     vectors, lengths = _collect(batches, len(views))

@@ -64,7 +64,7 @@ class Familiarity(Stage):
     def _excess(self, scores: Tensor, unexplained: Tensor) -> Tensor:
         z = (_signs(scores, unexplained) - self.usual[scores.argmax(1)]) / self.spread
         # The fewer the classes, the less their scores tell. Fitted on leaves and bark, at 2 to 20.
-        weight = min(max(50 / len(self.usual) ** 2, 0.25), 4)
+        weight = min(max(50 / len(self.usual) ** 2, 0.25), 1)
         return torch.stack([z[:, 0] + weight * z[:, 1], z[:, 1]], dim=1)
 
 
@@ -101,7 +101,7 @@ def fit_familiarity(
     usual = (given.T @ signs + prior * signs.mean(0)) / (given.sum(0)[:, None] + prior)
     draft = replace(draft, usual=usual, spread=signs.std(0, correction=0).clamp_min(0.05))
     excess = draft._excess(scores, unexplained)
-    together = excess[:, 0].quantile(1 - REFUSED_SHARE, interpolation="higher")
+    together = excess[:, 0].quantile(1 - REFUSED_SHARE)
     return replace(draft, limits=torch.stack([together, torch.tensor(FAR)]))
 
 

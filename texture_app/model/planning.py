@@ -10,6 +10,7 @@ from texture_app.features.backbone import GLOBAL, Size
 from texture_app.features.extraction import Needs
 from texture_app.features.sources import BackboneSource, EncoderSource, Source
 from texture_app.model.parts import CovariancePlan, FisherPlan, MeanPlan, Part, Plan
+from texture_app.model.ranges import RangePlan
 from texture_app.progress import Progress
 from texture_app.recipes import Recipe
 
@@ -58,7 +59,7 @@ def plan(
     return list(needs_of(sources, plans)), plans
 
 
-def needs_of(sources: Iterable[Source], parts: Iterable[Plan | Part]) -> Needs:
+def needs_of(sources: Iterable[Source], parts: Iterable[Plan | Part | RangePlan]) -> Needs:
     """The layers that the parts read of each source."""
     taps = sorted({tap for part in parts for tap in part.taps})
     needs = {s: [layer for identity, layer in taps if identity == s.identity] for s in sources}

@@ -79,7 +79,8 @@ class TextureModel(Stage):
     ) -> Scores:
         def judge(descriptors: Descriptors) -> Tensor:
             vectors = self.describer(descriptors)
-            return torch.column_stack([self.familiarity(vectors), self.log_probabilities(vectors)])
+            strangeness = self.familiarity(vectors).maximum(self.describer.range(descriptors))
+            return torch.column_stack([strangeness, self.log_probabilities(vectors)])
 
         self.prepare(progress)
         batches = (extractor or Extractor()).map(

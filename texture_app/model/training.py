@@ -18,10 +18,9 @@ from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
 from texture_app.features.variation import with_copies
 from texture_app.model.calibration import fit_sharpness
-from texture_app.model.describer import fit_describer
+from texture_app.model.describer import Fitted, fit_describer
 from texture_app.model.familiarity import fit_familiarity
 from texture_app.model.head import Examples, fit_head
-from texture_app.model.parts import Part, Plan
 from texture_app.model.planning import plan
 from texture_app.model.texture_model import CARD_FORMAT, ModelCard, TextureModel
 from texture_app.progress import SILENT, Progress
@@ -40,7 +39,7 @@ class Trainer:
         self.classes = tuple(sorted({str(sample.label) for sample in samples}))
         self.groups = dict(zip(self.samples, group_ids(self.samples).tolist(), strict=True))
         self.framing = framing_of(self.samples)
-        self.parts: dict[Plan, Part] = {}
+        self.parts: Fitted = {}
         self.autoencoders: dict[tuple[bool, float, int, int], Autoencoder] = {}
 
     def fit(
