@@ -34,6 +34,7 @@ class Recipe(BaseModel):
     largest_scale: Octaves = _setting(1.5, "With shape=scales, the greatest power of two")
 
     layers: int = _setting(0, "How many last layers share one Fisher vector", ge=0)
+    stride: int = _setting(0, "Those layers look at least every so many pixels; 0 for any", ge=0)
     reduction: Literal["pca", "average", "max"] = _setting(
         "pca", "How those layers are brought to one number of channels"
     )
@@ -173,6 +174,7 @@ _DESCRIBED = [
             backbone="vgg19.tv_in1k",
             shape="scales",
             layers=1,
+            stride=16,
             gaussians=64,
             weight_terms=False,
             global_vector=True,

@@ -68,6 +68,13 @@ def test_vgg19_gives_the_nft_papers_dimensions(architecture_only, three_species)
     assert (networks, networks * recipe.hidden // 2) == (1088, 34_816)
 
 
+def test_nft_reads_the_last_layer_that_is_as_fine_as_vgg19s(three_species):
+    _, (fisher, _) = plan(
+        make_recipe("nft", {"backbone": RESNET}), three_species.samples, None, SILENT
+    )
+    assert ([layer for _, layer in fisher.taps], fisher.width) == ([3], 256)
+
+
 def test_scales_that_are_too_small_or_too_large_are_skipped():
     assert sources.scaled_sizes((640, 400), (-4, -3, 0, 1.5)) == [(80, 50), (640, 400)]
 

@@ -58,7 +58,10 @@ class Backbone:
             tune_for_processor(self.network, perceptrons, self.dtype)
         self.mean = 255 * torch.tensor(config.mean, device=self.device)
         self.deviation = 255 * torch.tensor(config.std, device=self.device)
-        self.channels = self._measure_channels(size or (224, 224))
+        width, height = size or (224, 224)
+        maps = self._every_layer(self._standardise(torch.zeros(1, height, width, 3)))
+        self.channels = tuple(grid.shape[1] for grid in maps)
+        self.strides = tuple(round(width / grid.shape[3]) for grid in maps)
 
     def __call__(self, pixels: Tensor, layers: Sequence[int]) -> dict[int, Tensor]:
         """One pass from (n, height, width, 3) bytes to an (n, rows, columns, channels) a layer."""
@@ -83,15 +86,14 @@ class Backbone:
         x = (pixels.to(self.device) - self.mean) / self.deviation
         return x.to(self.dtype).permute(0, 3, 1, 2)
 
-    def _measure_channels(self, size: Size) -> tuple[int, ...]:
-        x = self._standardise(torch.zeros(1, size[1], size[0], 3))
+    def _every_layer(self, x: Tensor) -> list[Tensor]:
         if not self.has_taps:
-            return tuple(grid.shape[1] for grid in self.network(x))
+            return self.network(x)
         maps = self.network.forward_intermediates(x, intermediates_only=True)
         last = getattr(self.network, "feature_info", [{}])[-1].get("module", "")
         if isinstance(dict(self.network.named_modules()).get(last), nn.MaxPool2d):
             maps = maps[:-1]  # VGG lists its closing pooling as a layer
-        return tuple(grid.shape[1] for grid in maps)
+        return maps
 
 
 def find_weights(name: str, progress: Progress = SILENT) -> Path:

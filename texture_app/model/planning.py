@@ -90,9 +90,10 @@ def _at(depths: Sequence[float], source: Source) -> list[int]:
 
 
 def _joint_fisher(recipe: Recipe, source: BackboneSource) -> FisherPlan:
-    count = len(source.channels)
+    count = sum(stride <= (recipe.stride or stride) for stride in source.network.strides)
     if recipe.layers > count:
-        raise UserError(f"{source.backbone} has {count} layers. Set layers to {count} or fewer.")
+        fine = f" of stride {recipe.stride} or less" if recipe.stride else ""
+        raise UserError(f"{source.backbone} has {count} layers{fine}. Set layers to no more.")
     layers = range(count - recipe.layers, count)
     width = min(source.channels[layer] for layer in layers)
     return FisherPlan(
