@@ -98,7 +98,7 @@ def test_whole_scans_are_cut_as_the_user_chooses(tab, tmp_path, state, sheet_of_
     collection = tab("Collection")
     type_folder(collection, tmp_path / "scans")
     cutting = collection.locator("#windows")
-    expect(cutting).to_contain_text("These leaves have room for only a few windows")
+    expect(cutting).to_contain_text("Windows are suggested. This scan holds several leaves")
 
     cutting.get_by_label("Window size").fill("350")
     expect(cutting).to_contain_text("too small for a window of 350 px")

@@ -75,7 +75,7 @@ def test_runs_are_kept_with_their_curves_and_names_stay_text(
     results.locator("tr", has_text="Odd").get_by_role("button", name="Open").click()
     expect(results.locator(".truths span")).to_have_text(list(HOSTILE))
 
-    results.locator("tr.chosen").get_by_role("button", name="Rename").click()
+    results.locator("tr.chosen", has_text="Odd").get_by_role("button", name="Rename").click()
     results.get_by_label("Name of the run").fill(HOSTILE[0])
     page.keyboard.press("Enter")
     expect(results.locator(".headline h2")).to_have_text(HOSTILE[0])
@@ -93,5 +93,6 @@ def test_runs_are_kept_with_their_curves_and_names_stay_text(
     results.locator("tr.chosen").get_by_role("button", name="Delete").click()
     expect(results.locator(".headline h2")).to_have_text("First try")
     assert not runs.model_path(odd.id).exists()
-    results.locator("tr", has_text="First try").get_by_role("button", name="Delete").click()
+    expect(results.locator("tr.chosen")).to_contain_text("First try")
+    results.locator("tr.chosen").get_by_role("button", name="Delete").click()
     expect(results.get_by_text("No results yet")).to_be_visible()
