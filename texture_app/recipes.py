@@ -139,7 +139,7 @@ _DESCRIBED = [
     (
         _DEFAULT.changed(
             name="quick",
-            width=168,
+            width=140,
             fisher_depths=(),
             covariance_depths=_FIVE_DEPTHS[:3],
             mean_depths=_FIVE_DEPTHS[:3],

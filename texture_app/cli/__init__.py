@@ -1,5 +1,7 @@
 """The command line. It imports the engine only once a command needs it."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -16,6 +18,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every terminal has every letter
     arguments = build_parser().parse_args(argv)
+    # Searching torch's and Gradio's many objects for cycles takes seconds at import and at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from texture_app.cli import commands
 
     try:

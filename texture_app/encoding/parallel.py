@@ -17,7 +17,8 @@ from texture_app.progress import SILENT, Progress
 T = TypeVar("T")
 R = TypeVar("R")
 
-WORKERS = min(torch.get_num_threads(), 16)
+THREADS = torch.get_num_threads()
+WORKERS = min(THREADS, 16)
 _this_thread = threading.local()
 
 
@@ -30,6 +31,8 @@ def parallel_map(
         return
     ahead = 2 * WORKERS
     pending: deque[Future[R]] = deque(_pool().submit(function, item) for item in items[:ahead])
+    # What the caller does between results stays on one core too: its idle threads would spin.
+    torch.set_num_threads(1)
     try:
         for index in progress.each(range(len(items)), stage):
             result = pending.popleft().result()
@@ -37,12 +40,12 @@ def parallel_map(
                 pending.append(_pool().submit(function, items[index + ahead]))
             yield result
     finally:
+        torch.set_num_threads(THREADS)
         wait([future for future in pending if not future.cancel()])
 
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    threads = torch.get_num_threads()
     all_started = threading.Barrier(WORKERS)
 
     def start(_: int) -> None:
@@ -53,5 +56,5 @@ def _pool() -> ThreadPoolExecutor:
 
     pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="texture-worker")
     list(pool.map(start, range(WORKERS)))
-    torch.set_num_threads(threads)  # threads started later inherit the last value set
+    torch.set_num_threads(THREADS)  # threads started later inherit the last value set
     return pool

@@ -83,7 +83,9 @@ class Backbone:
         return {layer: found[layer].cpu() for layer in layers}
 
     def _standardise(self, pixels: Tensor) -> Tensor:
-        x = (pixels.to(self.device) - self.mean) / self.deviation
+        row = pixels.shape[2], 1  # whole rows at a time are much faster than three channels
+        x = pixels.to(self.device, torch.float32, copy=True)
+        x.sub_(self.mean.repeat(row)).div_(self.deviation.repeat(row))
         return x.to(self.dtype).permute(0, 3, 1, 2)
 
     def _every_layer(self, x: Tensor) -> list[Tensor]:

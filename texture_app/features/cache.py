@@ -14,7 +14,7 @@ from texture_app.storage import atomic_write, cache_folder
 
 Layers = dict[int, Tensor]
 
-MEMORY_BYTES = 1_300_000_000
+MEMORY_BYTES = 500_000_000  # beyond this, fresh memory costs more than reading the disk
 DISK_GIGABYTES = 16
 
 

@@ -15,7 +15,7 @@ from torch import Tensor
 from texture_app.encoding.arrays import seeded, signed_root
 from texture_app.encoding.parallel import parallel_map
 from texture_app.encoding.stage import Stage
-from texture_app.features.extraction import Descriptors, Extractor, Needs
+from texture_app.features.extraction import Descriptors, Extractor, Needs, Tap
 from texture_app.features.hardware import precision
 from texture_app.features.sources import Source
 from texture_app.features.variation import View
@@ -117,14 +117,14 @@ def _sample(
     each = math.ceil(SAMPLED_DESCRIPTORS / len(chosen))
     chosen.sort(key=lambda view: view.key)
     generator = seeded(seed)
-    rows: dict[tuple[str, int], list[tuple[Tensor, Tensor, int]]] = {}
+    rows: dict[Tap, list[tuple[Tensor, Tensor, int]]] = {}
     for batch in extractor.map(lambda found: found, chosen, needs, progress, READING):
         for tap, layer in batch.items():
             images, positions, _ = layer.shape
-            picks = torch.rand(images, positions, generator=generator).topk(min(each, positions))[1]
-            picked = layer.flatten(0, 1)[
-                (picks + positions * torch.arange(images)[:, None]).ravel()
-            ]
+            chance = torch.rand(images, positions, generator=generator)
+            picks = chance.topk(min(each, positions))[1]
+            picks += positions * torch.arange(images)[:, None]
+            picked = layer.flatten(0, 1).index_select(0, picks.ravel())
             means = layer.mean(1, dtype=torch.float32)
             rows.setdefault(tap, []).append((picked, means, images * positions))
     sampled = {}
