@@ -122,7 +122,9 @@ def test_a_model_of_whole_images_names_a_chosen_part(tab, state, demo, drag, tmp
         pair.paste(Image.open(min(folder.iterdir())), (300 * at, 0))
     pair.save(tmp_path / "pair.png")
     classify = tab("Classify")
+    expect(classify).to_contain_text("Knows 2 species")
     classify.locator("input[data-upload=upload]").set_input_files(tmp_path / "pair.png")
+    expect(classify.locator(".verdict")).to_contain_text("pair.png")
     classify.get_by_role("button", name="Name only a part").click()
     for left, name in ((0.002, "parallela"), (0.502, "punctata")):
         drag(classify.locator(".scan"), left, 0.01, left + 0.495, 0.99)
