@@ -100,7 +100,8 @@ class Panel {
 
   async refresh() {
     const ticket = ++this.#asked;
-    const reply = await this.server.show(this.params);
+    const reply = await this.server.show(this.params).catch(() => null);
+    if (!reply) this.#seen = null; // so that the next pulse asks again
     if (reply && ticket === this.#asked) await this.draw(reply.html);
   }
 
