@@ -24,7 +24,7 @@ def accuracy(bench: Bench) -> Table:
             "By image": percent(result.accuracy.value),
             "By specimen": percent(result.specimen_accuracy.value),
             "Calibration error": percent(calibration_error(result.confidence, result.correct)),
-            "Refused": percent((result.strangeness > 0).mean()),
+            "Refused": percent((result.novelty > 0).mean()),
         }
 
 
@@ -42,9 +42,9 @@ def nft(bench: Bench) -> Table:
     """NFT, and what its paper compares it with, beside the same features without."""
     plain = _paper(bench, "nft").changed(transform="none")
     transforms = bench.recipes or ("nft", "pca", "lda", "autoencoder", "block-autoencoder")
-    rivals = [plain.changed(transform=name) for name in transforms]
+    baselines = [plain.changed(transform=name) for name in transforms]
     direct = [] if bench.recipes else [plain.changed(classifier="network")]
-    return _compared(bench, [plain, *rivals, *direct])
+    return _compared(bench, [plain, *baselines, *direct])
 
 
 def _paper(bench: Bench, name: str) -> Recipe:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from texture_app.data.collection import open_collection
+from texture_app.data.collection import read_collection
 from texture_app.data.samples import Sample, Split
 from texture_app.evaluation.trials import Trial, make_trial
 from texture_app.features.cache import FeatureCache
@@ -27,7 +27,7 @@ class Bench:
 
     @cached_property
     def trial(self) -> Trial:
-        collection = open_collection(self.folder)
+        collection = read_collection(self.folder)
         return make_trial(collection, "specimen-halves", self.splits, self.rounds, 0)
 
     def sides(self, split: Split) -> tuple[list[Sample], list[Sample]]:

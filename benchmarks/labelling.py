@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.bench import Bench, Table
 from texture_app import api
 from texture_app.data.samples import Collection, Sample
-from texture_app.insight.likeness import Likeness
-from texture_app.insight.suggestions import Adviser
+from texture_app.insight.kernel import ImageKernel
+from texture_app.insight.suggestions import Suggester
 from texture_app.insight.suspects import find_suspects
 from texture_app.model.training import Trainer
 from texture_app.recipes import make_recipe
@@ -21,7 +21,7 @@ MISLABELLED_SHARE = 0.05
 def labelling(bench: Bench) -> Table:
     samples = bench.trial.samples
     classes = sorted({str(sample.label) for sample in samples})
-    everything = api.likeness(Collection(bench.folder, samples))
+    everything = api.image_kernel(Collection(bench.folder, samples))
     budget, strangers = LABELS_A_CLASS * len(classes), round(STRANGER_SHARE * len(classes))
     wrong = max(1, round(MISLABELLED_SHARE * len({sample.specimen for sample in samples})))
     read = round(1.25 * wrong)
@@ -31,10 +31,10 @@ def labelling(bench: Bench) -> Table:
         rng = np.random.default_rng(number)
         train, test = bench.sides(split)
         # The queue sees the training side only, as the test side measures what it taught.
-        adviser = Adviser(api.likeness(Collection(bench.folder, tuple(train))))
+        suggester = Suggester(api.image_kernel(Collection(bench.folder, tuple(train))))
         shuffled = [train[at] for at in rng.permutation(len(train))]
         first = list({sample.label: sample.specimen for sample in shuffled}.values())
-        asked = list(zip(range(budget), _asked(adviser, first), strict=False))
+        asked = list(zip(range(budget), _asked(suggester, first), strict=False))
         by_chance = list(dict.fromkeys([*first, *(sample.specimen for sample in shuffled)]))
         left_out = set(rng.choice(classes, strangers, replace=False))
         few = set(rng.choice(classes, min(3, len(classes) - 1), replace=False))
@@ -42,7 +42,7 @@ def labelling(bench: Bench) -> Table:
             [
                 100 * _accuracy(bench, train, {name for _, name in asked}, test),
                 100 * _accuracy(bench, train, set(by_chance[:budget]), test),
-                _until_all_are_found(train, _asked(adviser, [])),
+                _until_all_are_found(train, _asked(suggester, [])),
                 _until_all_are_found(train, iter(dict.fromkeys(s.specimen for s in shuffled))),
                 *_refusals(bench, [s for s in train if s.label not in left_out], test),
                 *_refusals(bench, [s for s in train if s.label in few], test)[:2],
@@ -69,12 +69,12 @@ def labelling(bench: Bench) -> Table:
         }
 
 
-def _asked(adviser: Adviser, first: Sequence[str]) -> Iterator[str]:
+def _asked(suggester: Suggester, first: Sequence[str]) -> Iterator[str]:
     """The specimens in the order that someone who follows the queue labels them."""
     yield from first
     named = set(first)
-    samples = adviser.likeness.samples
-    while queue := adviser.suggest(
+    samples = suggester.kernel.samples
+    while queue := suggester.suggest(
         [s.label if s.specimen in named else None for s in samples]
     ).queue:
         named.add(queue[0].specimen)
@@ -98,21 +98,21 @@ def _until_all_are_found(samples: Sequence[Sample], order: Iterator[str]) -> int
 
 def _refusals(bench: Bench, train: list[Sample], test: list[Sample]) -> list[float]:
     model = Trainer(train, bench.extractor).fit(make_recipe())
-    strangeness = model.score(test, bench.extractor).strangeness
+    novelty = model.score(test, bench.extractor).novelty
     known = np.array([sample.label in model.classes for sample in test])
-    own, other = strangeness[known], strangeness[~known]
+    own, other = novelty[known], novelty[~known]
     return [
         100 * refused.mean() for refused in (other > 0, own > 0, other > np.quantile(own, 0.95))
     ]
 
 
 def _found_among_suspects(
-    likeness: Likeness, classes: Sequence[str], wrong: int, read: int, rng: np.random.Generator
+    kernel: ImageKernel, classes: Sequence[str], wrong: int, read: int, rng: np.random.Generator
 ) -> int:
-    truth = {sample.specimen: sample.label for sample in likeness.samples}
+    truth = {sample.specimen: sample.label for sample in kernel.samples}
     swapped = {
         str(name): str(rng.choice([label for label in classes if label != truth[name]]))
         for name in rng.choice(list(truth), wrong, replace=False)
     }
-    suspects = find_suspects(likeness, [swapped.get(s.specimen, s.label) for s in likeness.samples])
+    suspects = find_suspects(kernel, [swapped.get(s.specimen, s.label) for s in kernel.samples])
     return len({suspect.samples[0].specimen for suspect in suspects[:read]} & set(swapped))

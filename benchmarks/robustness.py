@@ -64,7 +64,7 @@ def robustness(bench: Bench) -> Table:
             [np.take(m.classes, s.log_probabilities.argmax(1)) for m, s in pairs]
         )
         confidence = np.exp(np.concatenate([s.log_probabilities.max(1) for s in scores]))
-        return labels, confidence, np.concatenate([s.strangeness > 0 for s in scores])
+        return labels, confidence, np.concatenate([s.novelty > 0 for s in scores])
 
     def score(stand_in: Callable[[Sample], Sample]) -> list[Scores]:
         pairs = zip(models, sides, strict=True)

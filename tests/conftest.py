@@ -3,8 +3,9 @@ import shutil
 import pytest
 
 from texture_app import api
-from texture_app.data.collection import open_collection
+from texture_app.data.collection import read_collection
 from texture_app.data.demo import demo_folder
+from texture_app.data.images import probe
 from texture_app.recipes import make_recipe
 
 
@@ -23,7 +24,7 @@ def three_species(tmp_path_factory):
     folder = tmp_path_factory.mktemp("three species")
     for name in ("parallela", "pilosa", "punctata"):
         shutil.copytree(demo_folder() / f"Synthetica {name}", folder / name)
-    return open_collection(folder)
+    return read_collection(folder)
 
 
 @pytest.fixture(scope="session")
@@ -35,3 +36,12 @@ def light_recipe():
 @pytest.fixture(scope="session")
 def light_model(three_species, light_recipe):
     return api.train(three_species, light_recipe)
+
+
+@pytest.fixture
+def save_sample(tmp_path):
+    def save(image, name="scan.png", **options):
+        image.save(tmp_path / name, compress_level=1, **options)
+        return probe(tmp_path / name, name)[0]
+
+    return save

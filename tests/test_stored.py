@@ -6,9 +6,10 @@ from pathlib import Path, PurePosixPath
 
 import pytest
 
-from texture_app import api
-from texture_app.data.framing import Windows
-from texture_app.workspace import autoencoders, labels, runs, session
+from texture_app import api, load_model
+from texture_app.labels import editing
+from texture_app.leaves.framing import Windows, cut_collection
+from texture_app.workspace import autoencoders, runs, session
 from texture_app.workspace.collections import open_collection
 from texture_app.workspace.comparisons import load_comparison
 
@@ -26,9 +27,9 @@ def test_labels_and_their_history(stored):
     collection = open_collection(stored / "scans")
     assert [sample.label for sample in collection.samples] == SPECIES
     assert collection.samples[0].columns["scanner"] == "flatbed"
-    edits = labels.history(collection)
+    edits = editing.history(collection)
     assert [(edit.who, edit.undone) for edit in edits] == [("demo", at == 2) for at in range(4)]
-    labels.restore(collection, edits[2].number)
+    editing.restore(collection, edits[2].number)
     assert open_collection(stored / "scans").samples[0].label == "mistake"
 
 
@@ -39,6 +40,30 @@ def test_models_answer_as_they_did(stored):
         assert [answer.label for answer in answers] == SPECIES
         for answer, probabilities in zip(answers, expected, strict=True):
             assert answer.probabilities == pytest.approx(probabilities, abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["default.model", "encoder.model", "windows"])
+def test_every_kind_of_stage_answers_as_it_did_also_once_saved_again(stored, name):
+    (of_windows,) = stored.glob("leaves/workspace/runs/*/texture.model")
+    path, images = (of_windows, "leaves/sheets") if name == "windows" else (stored / name, "scans")
+    load_model(path).save(stored / "again.model")
+    expected = json.loads((stored / "more-answers.json").read_text("utf-8"))[name]
+    answers = api.classify(stored / "again.model", stored / images)
+    for answer, then in zip(answers, expected, strict=True):
+        place = Path(answer.file).name, answer.leaf, answer.unknown
+        assert place == (then["file"], then["leaf"], then["unknown"])
+        assert answer.probabilities == pytest.approx(then["probabilities"], abs=0.05)
+
+
+def test_names_given_leaf_by_leaf(stored, monkeypatch):
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(stored / "leaves"))
+    choice = session.load_cutting(PurePosixPath(session.load_session().folder))
+    pages = open_collection(stored / "leaves/sheets")
+    cut = editing.with_stored_labels(cut_collection(pages, choice.windows, choice.regions))
+    then = json.loads((stored / "more-answers.json").read_text("utf-8"))["leaves"]
+    assert {(s.name, s.leaf, s.label) for s in cut.samples} == {
+        (name, leaf, label) for name, leaf, _, label in then
+    }
 
 
 def test_runs_autoencoders_and_settings(stored):

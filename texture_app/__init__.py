@@ -3,10 +3,12 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.2.0"
+
 _HOMES = {
     "api": "classify compare embed evaluate learning_curve pretrain suspects train",
     "data.demo": "demo_folder",
-    "data.framing": "Windows cut_collection",
+    "leaves.framing": "Windows cut_collection",
     "errors": "Cancelled UserError",
     "export.predictions": "predict",
     "export.report": "write_report",

@@ -20,7 +20,7 @@ from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
 from texture_app.insight.descriptions import describe_all, describe_with
-from texture_app.insight.likeness import Likeness, measure_likeness, require_comparable
+from texture_app.insight.kernel import ImageKernel, compute_kernel, require_comparable
 from texture_app.insight.suspects import Suspect, find_suspects
 from texture_app.model.answers import Answer
 from texture_app.model.classification import classify_paths
@@ -131,19 +131,19 @@ def pretrain(
     return latest
 
 
-def likeness(images: Images, *, progress: Progress = SILENT) -> Likeness:
+def image_kernel(images: Images, *, progress: Progress = SILENT) -> ImageKernel:
     """How alike every two images are: what suggestions and suspects are computed from."""
     samples = _opened(images).samples
     require_comparable(samples)
     vectors = describe_all(samples, make_recipe(), None, _extractor(), progress.part(0, 0.95))
-    return measure_likeness(samples, vectors, progress.part(0.95, 1))
+    return compute_kernel(samples, vectors, progress.part(0.95, 1))
 
 
 def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:
     """Doubtful labels and repeated images, the most doubtful first."""
     collection = _opened(images)
     labels = [sample.label for sample in collection.samples]
-    return find_suspects(likeness(collection, progress=progress), labels)
+    return find_suspects(image_kernel(collection, progress=progress), labels)
 
 
 def embed(

@@ -11,11 +11,10 @@ from safetensors.torch import save
 
 from texture_app.encoding.stage import Stage, pack, unpack
 from texture_app.errors import UserError
+from texture_app.migrations import FORMAT_VERSION, migrate
 from texture_app.storage import atomic_write
 
 S = TypeVar("S", bound=Stage)
-
-FORMAT_VERSION = 1
 
 
 def write_archive(path: Path, content: Stage) -> None:
@@ -41,7 +40,8 @@ def read_archive(path: Path, kind: type[S], noun: str) -> S:
             tensors = {name: file.get_tensor(name).clone() for name in file.offset_keys()}
         if _digest(header["content"], tensors) != header["sha256"]:
             raise ValueError("its checksum does not match")
-        content: Any = unpack(json.loads(header["content"]), tensors)
+        packed = migrate(json.loads(header["content"]), tensors, int(header["texture-app"]))
+        content: Any = unpack(packed, tensors)
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise UserError(
             f"{path.name} is damaged, or is no Texture App {noun} ({str(error).splitlines()[0]}). "

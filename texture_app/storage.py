@@ -1,5 +1,7 @@
 """Where the program keeps its files, and how it writes them without losing the old ones."""
 
+import hashlib
+import json
 import os
 import shutil
 import time
@@ -31,6 +33,11 @@ def cache_folder() -> Path:
 def _home(name: str, usual: Path) -> Path:
     home = os.environ.get("TEXTURE_APP_HOME")
     return Path(home).expanduser().resolve() / name if home else usual
+
+
+def named_digest(**values: object) -> str:
+    """A short hash of plain values, which neither their order nor any class's name affects."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:24]
 
 
 @contextmanager

@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 from texture_app.data import archives, catalogue
-from texture_app.data.collection import open_collection
+from texture_app.data.collection import read_collection
 from texture_app.data.demo import demo_folder, draw_window
 from texture_app.data.folders import clean_path, find_images
-from texture_app.data.readiness import advice, require_trainable
+from texture_app.data.readiness import readiness_notes, require_trainable
 from texture_app.errors import Cancelled, UserError
 from texture_app.progress import Progress
 
@@ -74,7 +74,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(make_folder, layout):
-    collection = open_collection(make_folder(*LAYOUTS[layout]))
+    collection = read_collection(make_folder(*LAYOUTS[layout]))
     assert {s.name: (s.label, s.specimen) for s in collection.samples} == {
         name: (label, specimen or name) for name, (label, specimen) in LAYOUTS[layout].items()
     }
@@ -82,14 +82,14 @@ def test_layouts(make_folder, layout):
 
 def test_masks_are_no_class(make_folder):
     names = [f"FMD/{kind}/{c}/{c}_001.jpg" for kind in ("image", "mask") for c in ("glass", "wood")]
-    collection = open_collection(make_folder(*names))
+    collection = read_collection(make_folder(*names))
     assert collection.classes == {"glass": 1, "wood": 1}
     assert "Left out 2 files in mask folders." in collection.notes
 
 
 def test_notes_say_how_specimens_were_found(make_folder):
     folder = make_folder("oak/a/1.png", "oak/a/2.png", "elm/e_1_w1.png", "elm/x.png")
-    assert open_collection(folder).notes == (
+    assert read_collection(folder).notes == (
         "Found 2 classes, from folder names.",
         "Found 3 specimens, 1 from file names, 1 by taking each file as its own specimen, "
         "1 from sub-folders.",
@@ -98,7 +98,7 @@ def test_notes_say_how_specimens_were_found(make_folder):
 
 def test_a_pattern_gives_species_and_specimens(make_folder):
     folder = make_folder("day1/oak-1-top.png", "day2/oak-1-low.png", "day2/elm-1-top.png", "x.png")
-    samples = open_collection(folder, pattern="{species}-{specimen}-*").samples
+    samples = read_collection(folder, pattern="{species}-{specimen}-*").samples
     assert [(s.label, s.specimen) for s in samples] == [
         ("oak", "oak_1"),
         ("elm", "elm_1"),
@@ -106,12 +106,12 @@ def test_a_pattern_gives_species_and_specimens(make_folder):
         (None, "x.png"),
     ]
     with pytest.raises(UserError, match="fits no file name"):
-        open_collection(folder, pattern="{species}+{specimen}")
+        read_collection(folder, pattern="{species}+{specimen}")
 
 
 def test_a_pattern_for_specimens_alone_keeps_the_class_folders(make_folder):
     folder = make_folder("elm/1-top.png", "oak/1-low.png", "oak/1-top.png")
-    samples = open_collection(folder, pattern="{specimen}-*").samples
+    samples = read_collection(folder, pattern="{specimen}-*").samples
     assert [(s.label, s.specimen) for s in samples] == [("elm", "elm/1"), *[("oak", "oak/1")] * 2]
 
 
@@ -121,7 +121,7 @@ def test_junk_is_ignored_and_other_losses_are_listed(make_folder):
     (folder / "readme.txt").write_text("Collected in May")
     (folder / "oak/2.png").touch()
     before = sorted(folder.rglob("*"))
-    collection = open_collection(folder)
+    collection = read_collection(folder)
     assert [s.name for s in collection.samples] == ["oak/1.png"]
     assert [s.file for s in collection.skipped] == ["oak/sheet.pdf", "oak/2.png"]
     assert sorted(folder.rglob("*")) == before
@@ -129,7 +129,7 @@ def test_junk_is_ignored_and_other_losses_are_listed(make_folder):
 
 def test_accents_in_either_form_are_one_class(make_folder):
     folder = make_folder("train/Ipê/1.png", unicodedata.normalize("NFD", "test/Ipê/2.png"))
-    collection = open_collection(folder)
+    collection = read_collection(folder)
     assert collection.classes == {"Ipê": 2}
     assert collection.samples[0].name == "test/Ipê/2.png"
 
@@ -141,7 +141,7 @@ def test_links_are_followed_once(make_folder, tmp_path):
     links = {"elm": tmp_path / "elsewhere", "alias": "oak", "oak/up": "..", "oak/out": "../.."}
     for name, target in (links | {"self": "self", "gone.png": "nowhere"}).items():
         (folder / name).symlink_to(target)
-    collection = open_collection(folder)
+    collection = read_collection(folder)
     assert collection.classes == {"elm": 1, "oak": 1}
     assert [s.file for s in collection.skipped] == ["gone.png", "self"]
 
@@ -154,15 +154,15 @@ def test_pasted_paths(make_folder, monkeypatch):
         assert clean_path(text) == folder
     assert list(find_images(folder / "1.png")) == [folder / "1.png"]
     with pytest.raises(UserError, match="nothing at"):
-        open_collection(folder / "absent")
+        read_collection(folder / "absent")
     with pytest.raises(UserError, match="No path"):
-        open_collection(" ")
+        read_collection(" ")
 
 
 def test_a_zip_opens_as_its_folder_does(make_folder, tmp_path):
     folder = make_folder("Ipê/1.png", "oak/1.png", "__MACOSX/oak/._1.png")
     archive = shutil.make_archive(tmp_path / "leaves", "zip", tmp_path, "folder")
-    zipped, plain = open_collection(archive), open_collection(folder)
+    zipped, plain = read_collection(archive), read_collection(folder)
     assert [(s.label, s.digest) for s in zipped.samples] == [
         (s.label, s.digest) for s in plain.samples
     ]
@@ -177,7 +177,7 @@ def test_accents_survive_zips_from_windows_and_macos(make_folder, tmp_path, syst
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(member, (make_folder("1.png") / "1.png").read_bytes())
     path.write_bytes(path.read_bytes().replace(b"X" * len(name), name))
-    assert open_collection(path).classes == {"Mamão": 1}
+    assert read_collection(path).classes == {"Mamão": 1}
 
 
 def test_a_zip_writes_only_into_the_cache(make_folder, tmp_path, home):
@@ -197,13 +197,13 @@ def test_bad_zips_are_refused_with_the_cause(tmp_path, monkeypatch):
         archive.writestr("1.png", b"small")
         archive.filelist[0].file_size = 3 * 10**9
     with pytest.raises(UserError, match=r"unpack to 3\.0 GB, over its limit of 2 GB"):
-        open_collection(path)
+        read_collection(path)
     monkeypatch.setattr(archives, "MAX_MEMBERS", 0)
     with pytest.raises(UserError, match="more than the limit"):
-        open_collection(path)
+        read_collection(path)
     path.write_bytes(path.read_bytes()[:40])
     with pytest.raises(UserError, match="damaged or incomplete"):
-        open_collection(path)
+        read_collection(path)
 
 
 @pytest.mark.parametrize("large", [False, True])
@@ -211,24 +211,24 @@ def test_reopening_decodes_only_what_changed(tmp_path, monkeypatch, large):
     monkeypatch.setattr(catalogue, "_HASHED_WHOLE_BELOW", 0 if large else 10**6)
     for name in "ab":
         Image.new("RGB", (8, 8), "green" if name == "a" else "olive").save(tmp_path / f"{name}.bmp")
-    before = open_collection(tmp_path)
+    before = read_collection(tmp_path)
     probed, probe = [], catalogue.probe
     monkeypatch.setattr(catalogue, "probe", lambda p, name: probed.append(name) or probe(p, name))
-    assert open_collection(tmp_path) == before and probed == []
+    assert read_collection(tmp_path) == before and probed == []
 
     status = (tmp_path / "b.bmp").stat()
     Image.new("RGB", (8, 8), "red").save(tmp_path / "b.bmp")
     os.utime(tmp_path / "b.bmp", ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert open_collection(tmp_path).samples[1].digest != before.samples[1].digest
+    assert read_collection(tmp_path).samples[1].digest != before.samples[1].digest
     assert probed == ["b.bmp"]
 
 
 def test_a_damaged_catalogue_is_made_again(make_folder, home):
     folder = make_folder("oak/1.png")
-    before = open_collection(folder)
+    before = read_collection(folder)
     for index in home.glob("cache/catalogues/*"):
         index.write_bytes(index.read_bytes().replace(b" 12,", b" 99,"))
-    assert open_collection(folder) == before
+    assert read_collection(folder) == before
 
 
 def test_opening_can_be_cancelled(make_folder):
@@ -237,7 +237,7 @@ def test_opening_can_be_cancelled(make_folder):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        open_collection(make_folder("1.png"), progress=Progress(stop))
+        read_collection(make_folder("1.png"), progress=Progress(stop))
 
 
 @pytest.mark.parametrize(
@@ -250,9 +250,9 @@ def test_opening_can_be_cancelled(make_folder):
         (["oak/1.png", "oak/2.png", "elm/a/1.png", "elm/a/2.png"], "one specimen of elm", True),
     ],
 )
-def test_advice(make_folder, names, words, trainable):
-    collection = open_collection(make_folder(*names))
-    assert words in advice(collection)[0]
+def test_readiness_notes(make_folder, names, words, trainable):
+    collection = read_collection(make_folder(*names))
+    assert words in readiness_notes(collection)[0]
     if trainable:
         require_trainable(collection.labelled)
     else:
@@ -260,29 +260,29 @@ def test_advice(make_folder, names, words, trainable):
             require_trainable(collection.labelled)
 
 
-def test_advice_names_copies_with_two_labels(make_folder):
+def test_readiness_notes_names_copies_with_two_labels(make_folder):
     folder = make_folder("oak/1.png", "oak/2.png", "elm/1.png")
     shutil.copy(folder / "oak/1.png", folder / "elm/2.png")
-    assert advice(open_collection(folder)) == [
+    assert readiness_notes(read_collection(folder)) == [
         "Identical images have different labels: elm/2.png, oak/1.png. Keep the right ones."
     ]
 
 
 def test_the_demo_is_synthetic_repeatable_and_mends_itself():
-    demo = open_collection(demo_folder())
-    assert demo.synthetic and advice(demo) == []
+    demo = read_collection(demo_folder())
+    assert demo.synthetic and readiness_notes(demo) == []
     assert list(demo.classes.values()) == [18] * 6 and len(demo.specimens) == 36
     assert len({s.digest for s in demo.samples}) == 108
     demo.samples[0].path.unlink()
     demo.samples[1].path.write_bytes(b"\x89PNG")
-    assert open_collection(demo_folder()) == demo
+    assert read_collection(demo_folder()) == demo
     assert draw_window(5, 9, 9, size=40).size == (40, 40)
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "L"])
 def test_webp_is_not_taken_for_damaged(tmp_path, mode):
     draw_window(0, 0, 0, 32).convert(mode).save(tmp_path / "leaf.webp")
-    collection = open_collection(tmp_path)
+    collection = read_collection(tmp_path)
     assert (len(collection.samples), collection.skipped) == (1, ())
 
 
@@ -291,7 +291,7 @@ def test_a_sheet_shows_whether_leaf_folders_are_specimens(make_folder, tmp_path,
     files = {f"leaf {n}/{side}.png": label for n, label in enumerate(labels) for side in "xy"}
     sheet = tmp_path / "labels.csv"
     sheet.write_text("\n".join(map(",".join, [("file", "label"), *files.items()])))
-    assert len(open_collection(make_folder(*files), sheet).specimens) == specimens
+    assert len(read_collection(make_folder(*files), sheet).specimens) == specimens
 
 
 def test_old_zips_leave_the_cache_but_those_in_use_stay(make_folder, tmp_path, monkeypatch):
@@ -308,6 +308,6 @@ def test_old_zips_leave_the_cache_but_those_in_use_stay(make_folder, tmp_path, m
 def test_an_image_without_an_image_extension_is_not_lost(make_folder):
     folder = make_folder("oak/scan", "oak/scan.tif.bak")
     (folder / "oak/README").write_text("Collected in May")
-    collection = open_collection(folder)
+    collection = read_collection(folder)
     assert [s.name for s in collection.samples] == ["oak/scan"]
     assert [s.file for s in collection.skipped] == ["oak/scan.tif.bak"]

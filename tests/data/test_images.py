@@ -185,9 +185,9 @@ def test_huge_images_are_refused_under_a_memory_cap(tmp_path):
     script = """if True:
         import os, resource, sys
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        from texture_app.data.collection import open_collection
+        from texture_app.data.collection import read_collection
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-        for skipped in open_collection(sys.argv[1]).skipped:
+        for skipped in read_collection(sys.argv[1]).skipped:
             print(skipped.file, skipped.reason.split(".")[0])
     """
     run = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)

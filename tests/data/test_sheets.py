@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from texture_app.data.collection import open_collection
+from texture_app.data.collection import read_collection
 from texture_app.errors import UserError
 
 CLEAN = "file,label,specimen\na/ação.png,Ipê roxo,1\na/2.png,Ipê roxo,1\nb/2.png,Götterbaum,2\n"
@@ -37,7 +37,7 @@ def open_with(make_folder, tmp_path):
     def open_with(content, names=EXPECTED):
         sheet = tmp_path / "labels.csv"
         sheet.write_bytes(content.encode() if isinstance(content, str) else content)
-        return open_collection(make_folder(*names), sheet)
+        return read_collection(make_folder(*names), sheet)
 
     return open_with
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from texture_app.data.collection import open_collection
+from texture_app.data.collection import read_collection
 from texture_app.data.samples import Collection, Sample, Split
 from texture_app.data.splits import group_ids, make_splits, read_split_file
 from texture_app.errors import UserError
@@ -108,7 +108,7 @@ def test_impossible_splits_are_explained(shape, options, cause):
 
 def test_kth_both_ways(make_folder):
     names = [f"{c}/sample_{s}/1.png" for c in ("cork", "wool") for s in "abcd"]
-    collection = open_collection(make_folder(*names))
+    collection = read_collection(make_folder(*names))
     pairs = [(0, 4), (1, 5), (2, 6), (3, 7)]
     assert [split.test for split in make_splits(collection, "kth-3-train")] == pairs
     assert [split.train for split in make_splits(collection, "kth-1-train")] == pairs
@@ -122,7 +122,7 @@ def test_dtd_trains_on_its_train_and_validation_lists(make_folder, opened):
         for side, n in zip(("train", "val", "test"), order, strict=True):
             listing = f"dotted/dotted_{n}.jpg\nwoven/woven_{n}.jpg\n"
             (root / f"dtd/labels/{side}{number}.txt").write_text(listing)
-    collection = open_collection(root / opened)
+    collection = read_collection(root / opened)
     assert collection.classes == {"dotted": 3, "woven": 3}
     assert make_splits(collection, "dtd") == [
         Split((0, 1, 3, 4), (2, 5)),
@@ -140,7 +140,7 @@ c01_001_a_w01.png,oak,train,test
 @pytest.fixture
 def read(make_folder, tmp_path):
     names = ["c01_001_a_w01.png", "c01_001_a_w02.png", "c01_002_a_w01.png", "c02_001_a_w01.png"]
-    collection = open_collection(make_folder(*names))
+    collection = read_collection(make_folder(*names))
 
     def read(text, rounds=None):
         (tmp_path / "splits.csv").write_text(text)

@@ -1,7 +1,7 @@
 import torch
 
 from texture_app.encoding.arrays import seeded
-from texture_app.encoding.networks import Lesson, train_networks
+from texture_app.encoding.networks import Objective, train_networks
 from texture_app.encoding.nft import block_columns, fit_block_ensemble
 from texture_app.encoding.scg import minimise
 
@@ -15,11 +15,11 @@ def blocks(count):
 
 
 def test_one_batched_network_equals_the_same_network_trained_alone():
-    x, lesson = blocks(5), Lesson((8, 4), LABELS, HELD_OUT, 8)
-    together = train_networks(x, lesson, range(5))
-    untrained = train_networks(x, Lesson((8, 4), LABELS, HELD_OUT, 0), range(5))
+    x, objective = blocks(5), Objective((8, 4), LABELS, HELD_OUT, 8)
+    together = train_networks(x, objective, range(5))
+    untrained = train_networks(x, Objective((8, 4), LABELS, HELD_OUT, 0), range(5))
     for at in range(5):
-        alone = train_networks(x[at : at + 1], lesson, [at])
+        alone = train_networks(x[at : at + 1], objective, [at])
         torch.testing.assert_close(alone.parameters[0], together.parameters[at], atol=0.02, rtol=0)
         assert (together.parameters[at] - untrained.parameters[at]).abs().max() > 0.2
     assert (together(x).argmax(2) == LABELS).float().mean() > 0.8
@@ -41,7 +41,9 @@ def test_blocks_never_straddle_two_parts():
 
 def test_the_transform_is_the_second_layer_before_its_tanh_at_length_one():
     x = blocks(2).transpose(0, 1).flatten(1)
-    ensemble = fit_block_ensemble(x, block_columns([16], 8), Lesson((8, 4), LABELS, HELD_OUT, 5), 0)
+    ensemble = fit_block_ensemble(
+        x, block_columns([16], 8), Objective((8, 4), LABELS, HELD_OUT, 5), 0
+    )
     networks = ensemble.networks
     w1, b1, w2, b2 = networks.parameters[1].split([64, 8, 32, 4])
     scaled = (x[:, 8:] - networks.centre[1]) * networks.gain[1]

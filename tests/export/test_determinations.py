@@ -7,10 +7,10 @@ from texture_app.data.demo import demo_folder
 from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species
 from texture_app.export.darwin_core import scientific_name
-from texture_app.export.determinations import Prediction, Predictions
+from texture_app.labels.determinations import Prediction, Predictions
+from texture_app.labels.editing import label_specimens, rename_species, with_stored_labels
 from texture_app.workspace.collections import open_and_remember, open_collection
 from texture_app.workspace.exports import export_labels, table_rows
-from texture_app.workspace.labels import label_specimens, rename_species, with_stored_labels
 
 
 @pytest.fixture(scope="module")

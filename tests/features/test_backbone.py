@@ -10,10 +10,10 @@ from texture_app.data.demo import draw_window
 from texture_app.encoding.nft import block_columns
 from texture_app.errors import UserError
 from texture_app.features import sources
+from texture_app.features.augmentation import View
 from texture_app.features.backbone import GLOBAL, Backbone, find_weights
 from texture_app.features.extraction import Extractor
 from texture_app.features.pixels import to_pixels
-from texture_app.features.variation import View
 from texture_app.model.describer import fit_describer
 from texture_app.model.planning import plan
 from texture_app.progress import SILENT

@@ -4,14 +4,14 @@ from unittest.mock import Mock
 import pytest
 import torch
 
-from texture_app.data.collection import open_collection
+from texture_app.data.collection import read_collection
 from texture_app.data.demo import draw_window
 from texture_app.errors import UserError
+from texture_app.features.augmentation import View
 from texture_app.features.autoencoder import untrained_autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.features.sources import EncoderSource
-from texture_app.features.variation import View
 from texture_app.progress import SILENT
 
 
@@ -30,8 +30,8 @@ def passes(tmp_path, monkeypatch):
 
 
 def read(tmp_path):
-    source = EncoderSource(untrained_autoencoder(True, 0, 0))
-    views = [View(sample) for sample in open_collection(tmp_path / "scans").samples]
+    source = EncoderSource.of(untrained_autoencoder(True, 0, 0))
+    views = [View(sample) for sample in read_collection(tmp_path / "scans").samples]
     (batch,) = Extractor(FeatureCache()).map(dict, views, {source: [2, 3]}, SILENT, "")
     return batch[source.identity, 3].float()
 

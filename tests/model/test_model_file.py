@@ -2,7 +2,7 @@ import errno
 import json
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 
 from texture_app import api, archive
 from texture_app.data.samples import Collection
+from texture_app.encoding.stage import Stage
 from texture_app.errors import UserError
 from texture_app.features.autoencoder import untrained_autoencoder
 from texture_app.model.texture_model import load_model
@@ -32,7 +33,23 @@ def saved(light_model, tmp_path):
 def test_a_loaded_model_gives_the_same_answers(light_model, saved, three_species):
     before, after = (m.score(three_species.samples[::9]) for m in (light_model, load_model(saved)))
     np.testing.assert_array_equal(before.log_probabilities, after.log_probabilities)
-    np.testing.assert_array_equal(before.strangeness, after.strangeness)
+    np.testing.assert_array_equal(before.novelty, after.novelty)
+
+
+def test_a_model_outlives_a_renamed_class_with_a_new_field(light_model, saved, three_species):
+    original = Stage.kinds["backbone"]
+    try:
+
+        @dataclass(frozen=True)
+        class Renamed(original, tag="backbone"):
+            added: int = 3
+
+        loaded = load_model(saved)
+    finally:
+        Stage.kinds["backbone"] = original
+    assert [type(source) for source in loaded.describer.sources] == [Renamed]
+    before, after = (m.score(three_species.samples[:2]) for m in (light_model, loaded))
+    np.testing.assert_array_equal(before.log_probabilities, after.log_probabilities)
 
 
 @settings(max_examples=12, derandomize=True, deadline=None, database=None)

@@ -4,13 +4,13 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from texture_app.data.demo import draw_window
-from texture_app.data.framing import Windows
+from texture_app.labels.editing import label_specimens, rename_species
+from texture_app.leaves.framing import Windows
 from texture_app.model.texture_model import load_model
 from texture_app.progress import SILENT
 from texture_app.ui.tabs.export import Tables
 from texture_app.workspace.collections import open_collection
-from texture_app.workspace.labels import label_specimens, rename_species
-from texture_app.workspace.session import Cutting
+from texture_app.workspace.session import WindowChoice
 
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> Ipê"
 
@@ -83,6 +83,6 @@ def test_a_scan_too_small_to_cut_is_still_exported(state, tmp_path):
     ImageDraw.Draw(sheet).ellipse((180, 60, 220, 340), "green")  # narrower than a window
     sheet.save(folder / "small.png")
     state.open(folder.parent, SILENT)
-    state.show(state.pages, Cutting(Windows(64, 2)), SILENT)
+    state.show(state.pages, WindowChoice(Windows(64, 2)), SILENT)
     assert {sample.path.name for sample in state.collection.samples} == {"large.png"}
     assert [row["file"][-9:] for row in Tables(state).view()["rows"]] == ["large.png", "small.png"]

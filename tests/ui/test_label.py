@@ -6,11 +6,11 @@ from playwright.sync_api import expect
 
 from texture_app.data.demo import demo_folder
 from texture_app.errors import UserError
+from texture_app.labels.editing import determinations, history, label_specimens
 from texture_app.progress import SILENT
-from texture_app.ui.study import study_of
+from texture_app.ui.suggestions import suggestion_job
 from texture_app.ui.tabs.label import Desk
 from texture_app.workspace.collections import open_collection
-from texture_app.workspace.labels import determinations, history, label_specimens
 
 HOSTILE = "<img src=x onerror=alert(1)> \"'=1+1"
 SPECIES = ("parallela", "punctata", "pilosa")
@@ -225,7 +225,7 @@ def test_a_copy_under_another_name_heads_the_review(state, tmp_path, page, tab):
 
 
 def test_the_grid_leaves_a_name_that_was_given_meanwhile(truth, state):
-    specimens = study_of(state).advice.specimens
+    specimens = suggestion_job(state).worklist.specimens
     give(state, {"000": "theirs"})
     reply = Desk(state).confirm([(specimens[name].handle, "mine") for name in ("000", "001")])
     assert stored(state) == {"000": "theirs", "001": "mine"}
@@ -233,7 +233,7 @@ def test_the_grid_leaves_a_name_that_was_given_meanwhile(truth, state):
 
 
 def test_a_name_never_lands_on_a_namesake_in_another_collection(truth, state, tmp_path):
-    handle = study_of(state).advice.specimens["000"].handle
+    handle = suggestion_job(state).worklist.specimens["000"].handle
     (tmp_path / "other").mkdir()
     shutil.copy(tmp_path / "scans" / "001_w0.png", tmp_path / "other" / "000_w0.png")
     state.open(tmp_path / "other", SILENT)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from texture_app import api
-from texture_app.data.framing import Windows, cut_collection
+from texture_app.leaves.framing import Windows, cut_collection
 from texture_app.progress import SILENT
 from texture_app.ui import mapping
 from texture_app.workspace import runs

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from texture_app.cli.arguments import build_parser
 from texture_app.errors import UserError, is_out_of_memory
@@ -21,9 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Searching torch's and Gradio's many objects for cycles takes seconds at import and at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    from texture_app.cli import commands
-
     try:
+        commands = import_module(f"texture_app.cli.commands.{arguments.subject}")
         getattr(commands, arguments.command)(arguments)
     except UserError as error:
         return _fail(str(error))

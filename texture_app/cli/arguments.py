@@ -4,6 +4,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import NoReturn
 
+from texture_app import __version__
+
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -14,40 +16,50 @@ def build_parser() -> ArgumentParser:
     parser: ArgumentParser = _Parser(
         prog="texture-app", description="Recognise plants by their texture."
     )
+    parser.add_argument("--version", action="version", version=f"texture-app {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, *shared: ArgumentParser) -> ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, parents=shared)
+    def command(function: str, summary: str, *shared: ArgumentParser) -> ArgumentParser:
+        subject, name = function.split(".")
+        added = commands.add_parser(name, help=summary, description=summary, parents=shared)
+        added.set_defaults(subject=subject)
+        return added
 
     folder, json, recipe, trial = _folder(), _json(), _recipe(), _trial()
 
-    ui = command("ui", "Open the app in a browser.")
+    ui = command("page.ui", "Open the app in a browser.")
     ui.add_argument("folder", nargs="?", help="a folder of images to open")
     ui.add_argument("--port", type=int)
     ui.add_argument("--no-browser", action="store_true")
 
-    command("check", "List a folder's classes, specimens and unreadable files.", folder, json)
-    command("recipes", "List the recipes and their settings.")
+    command(
+        "collection.check", "List a folder's classes, specimens and unreadable files.", folder, json
+    )
+    command("training.recipes", "List the recipes and their settings.")
 
-    train = command("train", "Train a model on all labelled images.", folder, recipe)
+    train = command("training.train", "Train a model on all labelled images.", folder, recipe)
     train.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
 
-    evaluate = command("evaluate", "Measure a recipe's accuracy.", folder, recipe, trial, json)
+    evaluate = command(
+        "evaluation.evaluate", "Measure a recipe's accuracy.", folder, recipe, trial, json
+    )
     evaluate.add_argument("--report", type=Path, metavar="HTML", help="also write a report")
 
-    compare = command("compare", "Compare recipes on the same splits.", folder, recipe, trial, json)
+    compare = command(
+        "evaluation.compare", "Compare recipes on the same splits.", folder, recipe, trial, json
+    )
     compare.add_argument(
         "--sweep", action="append", default=[], metavar="KEY=A,B", help="values of a setting to try"
     )
     compare.add_argument("-o", "--output", type=Path, metavar="TABLE", help="a .csv or .xlsx file")
     compare.add_argument("--figure", type=Path, help="a .png, .svg or .pdf file")
 
-    classify = command("classify", "Name the images in files and folders.", json)
+    classify = command("classification.classify", "Name the images in files and folders.", json)
     classify.add_argument("model", type=Path)
     classify.add_argument("paths", nargs="+", metavar="path")
     classify.add_argument("-o", "--output", type=Path, metavar="TABLE", help="a .csv or .xlsx file")
 
-    pretrain = command("pretrain", "Train an autoencoder; labels are not needed.", folder)
+    pretrain = command("training.pretrain", "Train an autoencoder; labels are not needed.", folder)
     pretrain.add_argument("-o", "--output", type=Path, required=True, metavar="AUTOENCODER")
     pretrain.add_argument("--steps", type=int)
     pretrain.add_argument("--noise", type=float, help="learn to remove noise of this size, 0 to 1")
@@ -55,9 +67,9 @@ def build_parser() -> ArgumentParser:
     pretrain.add_argument("--seed", type=int)
     pretrain.add_argument("--resume", action="store_true", help="go on training the output file")
 
-    command("suspects", "List doubtful labels and repeated images.", folder, json)
+    command("collection.suspects", "List doubtful labels and repeated images.", folder, json)
 
-    export = command("export", "Write a folder's labels as a table.", folder)
+    export = command("collection.export", "Write a folder's labels as a table.", folder)
     export.add_argument(
         "-o", "--output", type=Path, required=True, metavar="TABLE", help="a .csv or .xlsx file"
     )

@@ -18,7 +18,7 @@ from texture_app.progress import SILENT, Progress
 _SHEET = "the label sheet"
 
 
-def open_collection(
+def read_collection(
     folder: Path | str,
     labels: Path | None = None,
     pattern: str | None = None,

@@ -9,7 +9,7 @@ from texture_app.data.splits import group_ids
 from texture_app.errors import UserError
 
 
-def advice(collection: Collection) -> list[str]:
+def readiness_notes(collection: Collection) -> list[str]:
     """Empty when every class can be both trained and tested."""
     if not collection.samples and collection.skipped:
         return ["No file here could be read as an image. Mend the skipped files, then try again."]

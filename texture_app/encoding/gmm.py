@@ -17,7 +17,7 @@ MOST_STEPS = 40
 
 
 @dataclass(frozen=True)
-class Mixture(Stage):
+class Mixture(Stage, tag="mixture"):
     weights: Tensor  # (gaussians,)
     means: Tensor  # (gaussians, channels)
     variances: Tensor  # (gaussians, channels)

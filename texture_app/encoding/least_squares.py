@@ -19,7 +19,7 @@ MOST_STEPS, TOLERANCE = 40, 0.005
 
 
 @dataclass(frozen=True)
-class Linear(Stage):
+class Linear(Stage, tag="linear"):
     weights: Tensor  # (outputs, dimensions)
     bias: Tensor  # (outputs,)
 

@@ -14,7 +14,7 @@ from texture_app.encoding.stage import Stage
 
 
 @dataclass(frozen=True)
-class Networks(Stage):
+class Networks(Stage, tag="networks"):
     sizes: tuple[int, ...]  # the inputs, then each layer's units
     parameters: Tensor  # (networks, p): each layer's weights, then its biases
     centre: Tensor  # (networks, 1, inputs); with `gain` it maps the training inputs to [-1, 1]
@@ -36,7 +36,7 @@ def join_networks(parts: Sequence[Networks]) -> Networks:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Objective:
     """What networks learn: to name `labels`, or with none to rebuild their input."""
 
     hidden: tuple[int, ...]
@@ -46,14 +46,17 @@ class Lesson:
 
 
 def train_networks(
-    x: Tensor, lesson: Lesson, seeds: Sequence[int], on_step: Callable[[], None] = lambda: None
+    x: Tensor,
+    objective: Objective,
+    seeds: Sequence[int],
+    on_step: Callable[[], None] = lambda: None,
 ) -> Networks:
     """One network for each block of x (networks, n, inputs). None affects another."""
     low, high = x.amin(1, keepdim=True), x.amax(1, keepdim=True)
     centre, gain = (low + high) / 2, torch.where(high > low, 2 / (high - low), 0)
     x = (x - centre) * gain
-    outputs = x.shape[2] if lesson.labels is None else int(lesson.labels.max()) + 1
-    sizes = (x.shape[2], *lesson.hidden, outputs)
+    outputs = x.shape[2] if objective.labels is None else int(objective.labels.max()) + 1
+    sizes = (x.shape[2], *objective.hidden, outputs)
 
     def loss_on(rows: Tensor) -> Loss:
         inputs = x[:, rows]
@@ -62,18 +65,18 @@ def train_networks(
             on_step()
             own = inputs if len(networks) == len(inputs) else inputs[networks]
             output = _forward(parameters, sizes, own)
-            if lesson.labels is None:
+            if objective.labels is None:
                 return (output - own).square().mean((1, 2))
-            wanted = lesson.labels[rows].repeat(len(networks))
+            wanted = objective.labels[rows].repeat(len(networks))
             losses = functional.cross_entropy(output.flatten(0, 1), wanted, reduction="none")
             return losses.view(len(networks), -1).mean(1)
 
         return loss
 
-    training = loss_on(~lesson.held_out)
-    stopping = loss_on(lesson.held_out) if lesson.held_out.any() else training
+    training = loss_on(~objective.held_out)
+    stopping = loss_on(objective.held_out) if objective.held_out.any() else training
     start = torch.stack([_initial(sizes, seed) for seed in seeds])
-    return Networks(sizes, minimise(training, stopping, start, lesson.steps), centre, gain)
+    return Networks(sizes, minimise(training, stopping, start, objective.steps), centre, gain)
 
 
 def _layer_lengths(sizes: Sequence[int]) -> list[int]:

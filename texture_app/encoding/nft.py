@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from texture_app.encoding.arrays import unit
-from texture_app.encoding.networks import Lesson, Networks, join_networks, train_networks
+from texture_app.encoding.networks import Networks, Objective, join_networks, train_networks
 from texture_app.encoding.parallel import parallel_map
 from texture_app.encoding.stage import Stage
 from texture_app.progress import SILENT, Progress
@@ -17,7 +17,7 @@ INPUTS_AT_ONCE = 600_000  # numbers in a batch of blocks: it stays within the pr
 
 
 @dataclass(frozen=True)
-class BlockEnsemble(Stage):
+class BlockEnsemble(Stage, tag="block-ensemble"):
     columns: Tensor  # (networks, block): the dimensions that each network reads; -1 is padding
     networks: Networks
 
@@ -34,15 +34,15 @@ def block_columns(part_lengths: Sequence[int], block: int) -> Tensor:
 
 
 def fit_block_ensemble(
-    x: Tensor, columns: Tensor, lesson: Lesson, seed: int, progress: Progress = SILENT
+    x: Tensor, columns: Tensor, objective: Objective, seed: int, progress: Progress = SILENT
 ) -> BlockEnsemble:
     """Train a network on each block of (n, d) vectors, and keep its hidden layers."""
     batches = torch.arange(len(columns)).split(max(1, INPUTS_AT_ONCE // len(x) // columns.shape[1]))
 
     def train(blocks: Tensor) -> Networks:
         seeds = (blocks + seed * len(columns)).tolist()
-        networks = train_networks(_gather(x, columns[blocks]), lesson, seeds, progress.check)
-        return networks.first_layers(len(lesson.hidden))
+        networks = train_networks(_gather(x, columns[blocks]), objective, seeds, progress.check)
+        return networks.first_layers(len(objective.hidden))
 
     stage = f"Training {len(columns):,} small networks"
     return BlockEnsemble(

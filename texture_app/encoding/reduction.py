@@ -12,7 +12,7 @@ from texture_app.encoding.stage import Stage
 
 
 @dataclass(frozen=True)
-class Projection(Stage):
+class Projection(Stage, tag="projection"):
     mean: Tensor  # (channels,)
     axes: Tensor  # (channels, width)
 
@@ -21,7 +21,7 @@ class Projection(Stage):
 
 
 @dataclass(frozen=True)
-class AveragePooling(Stage):
+class AveragePooling(Stage, tag="average-pooling"):
     width: int
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -29,7 +29,7 @@ class AveragePooling(Stage):
 
 
 @dataclass(frozen=True)
-class MaxPooling(Stage):
+class MaxPooling(Stage, tag="max-pooling"):
     width: int
 
     def __call__(self, x: Tensor) -> Tensor:

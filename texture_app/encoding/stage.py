@@ -7,16 +7,18 @@ from torch import Tensor
 
 
 class Stage:
-    """A dataclass whose fields are tensors, stages, tuples of those, or JSON values.
+    """A dataclass whose fields are tensors, stages, JSON values, or tuples or dicts of those.
 
-    The names of subclasses and of their fields are part of the model file's format.
+    A file knows a stage by its tag, so a class can be renamed or moved, and can gain a field that
+    has a default. Any other change to the fields needs a step in `migrations`.
     """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     kinds: ClassVar[dict[str, type["Stage"]]] = {}
+    tag: ClassVar[str]
 
-    def __init_subclass__(cls) -> None:
-        Stage.kinds[cls.__name__] = cls
+    def __init_subclass__(cls, tag: str) -> None:
+        cls.tag, Stage.kinds[tag] = tag, cls
 
 
 def pack(value: Any, tensors: dict[str, Tensor]) -> Any:
@@ -27,7 +29,9 @@ def pack(value: Any, tensors: dict[str, Tensor]) -> Any:
         return {"tensor": name}
     if isinstance(value, Stage):
         packed = {field.name: pack(getattr(value, field.name), tensors) for field in fields(value)}
-        return {"stage": type(value).__name__, "fields": packed}
+        return {"stage": value.tag, "fields": packed}
+    if isinstance(value, dict):
+        return {"named": {name: pack(item, tensors) for name, item in value.items()}}
     if isinstance(value, tuple):
         return [pack(item, tensors) for item in value]
     return value
@@ -40,5 +44,7 @@ def unpack(value: Any, tensors: dict[str, Tensor]) -> Any:
         return value
     if "tensor" in value:
         return tensors[value["tensor"]]
+    if "named" in value:
+        return {name: unpack(item, tensors) for name, item in value["named"].items()}
     unpacked = {name: unpack(item, tensors) for name, item in value["fields"].items()}
     return Stage.kinds[value["stage"]](**unpacked)

@@ -15,7 +15,7 @@ MOST_ROWS = 16_000  # a Gram matrix of 2 GB
 
 
 @dataclass(frozen=True)
-class PairVotes(Stage):
+class PairVotes(Stage, tag="pair-votes"):
     """One-vs-one: a class scores its votes, and its margins break ties."""
 
     margins: Linear

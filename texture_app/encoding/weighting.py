@@ -12,7 +12,7 @@ from texture_app.encoding.least_squares import held_out_scores, ridge_inverse
 
 STEPS, STEP_SIZE = 10, 0.25
 PRIOR = 4.0  # the precision of a Gaussian prior on log-weights, which keeps few images near even
-FIRST_LOG_SHARPNESS = 2.3
+FIRST_LOG_TEMPERATURE = -2.3
 
 
 def weigh_parts(
@@ -25,12 +25,14 @@ def weigh_parts(
     grams = torch.stack([inner_products(part, part) for part in x.split(list(lengths), dim=1)])
     targets = functional.one_hot(labels).float()
     logs = torch.zeros(len(lengths), requires_grad=True)
-    sharpness = torch.tensor(FIRST_LOG_SHARPNESS, requires_grad=True)
-    optimiser = torch.optim.Adam([logs, sharpness], STEP_SIZE, betas=(0.6, 0.9))
+    log_temperature = torch.tensor(FIRST_LOG_TEMPERATURE, requires_grad=True)
+    optimiser = torch.optim.Adam([logs, log_temperature], STEP_SIZE, betas=(0.6, 0.9))
     for _ in range(STEPS):
         with torch.enable_grad():
             gram = torch.tensordot(len(lengths) * logs.softmax(0), grams, 1)
-            scores = held_out_scores(ridge_inverse(gram, ridge), targets, groups) * sharpness.exp()
+            scores = (
+                held_out_scores(ridge_inverse(gram, ridge), targets, groups) / log_temperature.exp()
+            )
             loss = functional.cross_entropy(scores[known], labels[known], reduction="sum")
             optimiser.zero_grad()
             (loss + PRIOR * logs.square().sum() / 2).backward()

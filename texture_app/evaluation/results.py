@@ -31,7 +31,7 @@ class Evaluation:
     positions: np.ndarray  # in `samples`
     rounds: np.ndarray  # from 0
     log_probabilities: np.ndarray  # (rows, classes)
-    strangeness: np.ndarray  # above zero, the model abstained
+    novelty: np.ndarray  # above zero, the model abstained
     seconds: float
     notes: tuple[str, ...] = ()
     synthetic: bool = False
@@ -101,7 +101,7 @@ class Evaluation:
             "rounds": self.round_accuracies.tolist(),
             **{f"macro_{metric}": self.macro(metric) for metric in ("precision", "recall", "f1")},
             "calibration_error": calibration_error(self.confidence, self.correct),
-            "refused": float((self.strangeness > 0).mean()),
+            "refused": float((self.novelty > 0).mean()),
             "classes": {row.label: vars(row) for row in self.by_class},
             "confusion": self.confusion.tolist(),
             "protocol": self.protocol,

@@ -99,7 +99,7 @@ def run_trial(
             np.concatenate([split.test for split in trial.splits]),
             np.repeat(np.arange(len(trial.splits)), [len(split.test) for split in trial.splits]),
             np.concatenate([found.log_probabilities for found in scores[index]]),
-            np.concatenate([found.strangeness for found in scores[index]]),
+            np.concatenate([found.novelty for found in scores[index]]),
             seconds[index],
             tuple(notes[index]),
             trial.synthetic,
@@ -109,9 +109,9 @@ def run_trial(
 
 
 def _over_all_classes(scores: Scores, model: TextureModel, classes: Sequence[str]) -> Scores:
-    logs = np.full((len(scores.strangeness), len(classes)), NEVER, np.float32)
+    logs = np.full((len(scores.novelty), len(classes)), NEVER, np.float32)
     logs[:, [classes.index(label) for label in model.classes]] = scores.log_probabilities
-    return Scores(logs, scores.strangeness)
+    return Scores(logs, scores.novelty)
 
 
 def _caveats(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> list[str]:

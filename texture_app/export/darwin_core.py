@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from texture_app.data.samples import Collection, Sample
-from texture_app.export.determinations import (
+from texture_app.export.label_tables import SOURCES
+from texture_app.labels.determinations import (
     Determination,
     Prediction,
     Predictions,
     joint_determination,
 )
-from texture_app.export.label_tables import SOURCES
 
 COLUMNS = (
     "catalogNumber",

@@ -56,5 +56,5 @@ def answer_rows(evaluation: "Evaluation") -> Rows:
             "named_as": evaluation.classes[evaluation.predicted[row]],
             "confidence": round(float(evaluation.confidence[row]), 4),
             "correct": evaluation.correct[row],
-            "unknown": evaluation.strangeness[row] > 0,
+            "unknown": evaluation.novelty[row] > 0,
         }

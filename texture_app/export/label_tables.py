@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from texture_app.data.samples import Collection
-from texture_app.export.determinations import (
+from texture_app.labels.determinations import (
     Determination,
     Prediction,
     Predictions,
     joint_determination,
 )
-from texture_app.export.leaf_labels import COLUMN as LEAF_LABELS
-from texture_app.export.leaf_labels import write_leaf_labels
+from texture_app.labels.leaf_labels import COLUMN as LEAF_LABELS
+from texture_app.labels.leaf_labels import write_leaf_labels
 
 Row = dict[str, Any]
 SOURCES = {"person": "confirmed in the app", "sheet": "label sheet", "names": "folder or file name"}

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from texture_app.data.framing import Framing, frame
 from texture_app.data.samples import Collection, Sample
 from texture_app.evaluation.results import Evaluation
-from texture_app.export.determinations import Prediction, Predictions
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.insight.suggestions import Suggestions
+from texture_app.labels.determinations import Prediction, Predictions
+from texture_app.leaves.framing import ScanProfile, frame
 from texture_app.model.answers import combine
 from texture_app.model.texture_model import TextureModel
 from texture_app.model.training import labels_digest
@@ -26,7 +26,7 @@ SUGGESTED = "suggestion from the labels so far"
 class _Evidence(NamedTuple):
     classes: tuple[str, ...]
     log_probabilities: np.ndarray  # (answers, classes)
-    strangeness: np.ndarray
+    novelty: np.ndarray
     basis: str
 
 
@@ -43,7 +43,7 @@ def predict(
     rest = [sample for sample in collection.samples if sample.key not in held_out]
     crowded = {sample.image_id for sample in collection.samples if (sample.leaf or 1) > 1}
     framed = {
-        sample.key: _pictures(sample, model.card.framing, sample.image_id in crowded)
+        sample.key: _pictures(sample, model.card.profile, sample.image_id in crowded)
         for sample in progress.part(0, 0.1).each(rest, "Framing")
     }
     pictures = {picture.key: picture for group in framed.values() for picture in group}
@@ -53,7 +53,7 @@ def predict(
         if rows := [row_of[picture.key] for picture in group]:
             basis = PERHAPS_LEARNT if group[0].digest in learnt else NEW
             evidence[key] = _Evidence(
-                model.classes, scores.log_probabilities[rows], scores.strangeness[rows], basis
+                model.classes, scores.log_probabilities[rows], scores.novelty[rows], basis
             )
 
     def verdict(positions: Sequence[int]) -> Prediction | None:
@@ -83,30 +83,30 @@ def _held_out(evaluation: Evaluation) -> Iterator[tuple[str, _Evidence]]:
     for row, position in enumerate(evaluation.positions):
         rows[evaluation.samples[position].key].append(row)
     for key, own in rows.items():
-        logs, strangeness = evaluation.log_probabilities[own], evaluation.strangeness[own]
-        yield key, _Evidence(evaluation.classes, logs, strangeness, HELD_OUT)
+        logs, novelty = evaluation.log_probabilities[own], evaluation.novelty[own]
+        yield key, _Evidence(evaluation.classes, logs, novelty, HELD_OUT)
 
 
 def _learnt(collection: Collection, model: TextureModel, evaluation: Evaluation | None) -> set[str]:
     """The digests of the files that the model may have learnt."""
     if evaluation and labels_digest(evaluation.samples) == model.card.labels_digest:
         return {sample.digest for sample in evaluation.samples}
-    keys = [reference[0] for reference in model.familiarity.references if reference]
+    keys = [reference[0] for reference in model.detector.references if reference]
     listed = {key.partition("-")[0] for key in keys}
     # A large model lists only some of its images.
     return listed | {s.digest for s in collection.labelled if len(keys) < model.card.images}
 
 
-def _pictures(sample: Sample, framing: Framing, crowded: bool) -> list[Sample]:
+def _pictures(sample: Sample, profile: ScanProfile, crowded: bool) -> list[Sample]:
     """The image as the model's own were cut. A sheet of several leaves has no one answer."""
     if sample.leaf:
-        scale = sample.dpi / framing.dpi if sample.dpi and framing.dpi else 1
-        if framing.windows and abs(sample.extent[0] - (framing.size or 0) * scale) <= 1:
+        scale = sample.dpi / profile.dpi if sample.dpi and profile.dpi else 1
+        if profile.windows and abs(sample.extent[0] - (profile.size or 0) * scale) <= 1:
             return [sample]
         if crowded:
             return []
         sample = replace(sample, leaf=None, box=None)
-    leaves = [[sample]] if sample.box else frame(sample, framing).leaves
+    leaves = [[sample]] if sample.box else frame(sample, profile).leaves
     return leaves[0] if len(leaves) == 1 else []
 
 
@@ -116,7 +116,7 @@ def _verdict(found: Sequence[_Evidence], renamed: Mapping[str, str]) -> Predicti
     for name, chance in zip(found[0].classes, joint.tolist(), strict=True):
         chances[renamed.get(name, name)] += chance
     best = max(chances, key=chances.__getitem__)
-    unknown = bool(np.concatenate([one.strangeness for one in found]).mean() > 0)
+    unknown = bool(np.concatenate([one.novelty for one in found]).mean() > 0)
     unseen = all(one.basis != PERHAPS_LEARNT for one in found)
     return Prediction(
         best, chances[best], unknown, found[0].basis if unseen else PERHAPS_LEARNT, unseen

@@ -1,7 +1,7 @@
 """The U-Net autoencoder of the filter-bank paper, and its file."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -58,12 +58,12 @@ class Reconstruction:
 
 
 @dataclass(frozen=True, eq=False)
-class Autoencoder(Stage):
+class Autoencoder(Stage, tag="u-net"):
     skips: bool
     noise: float  # the deviation of the noise added to inputs; 0 for the plain autoencoder
     seed: int
-    weights: tuple[Tensor, ...]  # in the order of `UNet.parameters()`
-    moments: tuple[tuple[Tensor, Tensor], ...] = ()  # Adam's, so that training can resume
+    weights: dict[str, Tensor]  # by their names in `UNet`
+    moments: dict[str, tuple[Tensor, Tensor]] = field(default_factory=dict)  # Adam's, to resume
     history: tuple[tuple[int, float, float | None], ...] = ()  # step, training and held-out loss
     seen: tuple[str, ...] = ()  # the `image_id` of every image that it trained on
 
@@ -73,7 +73,7 @@ class Autoencoder(Stage):
 
     def build(self) -> UNet:
         network = UNet(self.skips)
-        network.load_state_dict(dict(zip(network.state_dict(), self.weights, strict=True)))
+        network.load_state_dict(self.weights)
         return network.to(memory_format=torch.channels_last)
 
     @cached_property
@@ -101,7 +101,7 @@ def load_autoencoder(path: Path | str) -> Autoencoder:
 def untrained_autoencoder(skips: bool, noise: float, seed: int) -> Autoencoder:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        return Autoencoder(skips, noise, seed, tuple(UNet(skips).state_dict().values()))
+        return Autoencoder(skips, noise, seed, dict(UNet(skips).state_dict()))
 
 
 def to_input(pixels: Tensor) -> Tensor:

@@ -14,10 +14,10 @@ from torch import Tensor
 
 from texture_app.data.images import read_samples
 from texture_app.encoding.parallel import parallel_map
+from texture_app.features.augmentation import View
 from texture_app.features.cache import FeatureCache, Layers
 from texture_app.features.hardware import device, precision
 from texture_app.features.sources import Source, descriptors_of
-from texture_app.features.variation import View
 from texture_app.progress import Progress
 
 R = TypeVar("R")
@@ -100,7 +100,7 @@ class Extractor:
 
 
 def _shelf(source: Source) -> str:
-    return f"{source.identity}-{str(precision(device())).removeprefix('torch.')}"
+    return f"{source.cache_key}-{str(precision(device())).removeprefix('torch.')}"
 
 
 def _batches(views: Sequence[View], size: int, by_size: bool) -> list[list[View]]:

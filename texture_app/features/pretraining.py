@@ -37,7 +37,8 @@ def checkpoints(
 
     network = start.build().to(device())
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE)
-    for parameter, (first, second) in zip(network.parameters(), start.moments, strict=False):
+    for name, (first, second) in start.moments.items():
+        parameter = network.get_parameter(name)
         optimiser.state[parameter] = {
             "step": torch.tensor(float(start.steps)),
             "exp_avg": torch.empty_like(parameter).copy_(first),
@@ -58,11 +59,11 @@ def checkpoints(
             check = (
                 None if checks is None else _loss(network, checks, start.noise, seeded(0)).item()
             )
-        states = [optimiser.state[parameter] for parameter in network.parameters()]
+        states = {name: optimiser.state[p] for name, p in network.named_parameters()}
         current = replace(
             current,
-            weights=tuple(_copy(parameter) for parameter in network.parameters()),
-            moments=tuple((_copy(s["exp_avg"]), _copy(s["exp_avg_sq"])) for s in states),
+            weights={name: _copy(p) for name, p in network.named_parameters()},
+            moments={n: (_copy(s["exp_avg"]), _copy(s["exp_avg_sq"])) for n, s in states.items()},
             history=(*current.history, (step, sum(losses) / len(losses), check)),
         )
         losses.clear()

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -17,6 +17,7 @@ from texture_app.features.hardware import precision
 from texture_app.features.pixels import to_pixels
 from texture_app.features.weights import weights_digest
 from texture_app.progress import Progress
+from texture_app.storage import named_digest
 
 Maps = dict[int, list[Tensor]]  # by layer, an (images, rows, columns, channels) for each scale
 
@@ -24,7 +25,8 @@ SMALLEST_SIDE, MOST_PIXELS = 32, 1024**2  # the scales outside these are skipped
 
 
 @dataclass(frozen=True)
-class BackboneSource(Stage):
+class BackboneSource(Stage, tag="backbone"):
+    identity: str  # what a model's parts call it; stored, so it never changes
     backbone: str
     weights: str  # SHA-256
     size: Size | None  # what images are resized to; None to use `scales`
@@ -34,11 +36,14 @@ class BackboneSource(Stage):
     def of(
         cls, name: str, size: Size | None, scales: tuple[float, ...], progress: Progress
     ) -> "BackboneSource":
-        return cls(name, weights_digest(find_weights(name, progress)), size, scales)
+        source = cls("", name, weights_digest(find_weights(name, progress)), size, scales)
+        return replace(source, identity=source.cache_key)
 
     @cached_property
-    def identity(self) -> str:
-        return hashlib.sha256(repr(astuple(self)).encode()).hexdigest()[:24]
+    def cache_key(self) -> str:
+        return named_digest(
+            backbone=self.backbone, weights=self.weights, size=self.size, scales=self.scales
+        )
 
     @cached_property
     def network(self) -> Backbone:
@@ -60,17 +65,25 @@ class BackboneSource(Stage):
 
 
 @dataclass(frozen=True, eq=False)
-class EncoderSource(Stage):
+class EncoderSource(Stage, tag="encoder"):
     """The autoencoder without its decoder."""
 
+    identity: str
     autoencoder: Autoencoder
     channels = WIDTHS
     scales = ()
 
+    @classmethod
+    def of(cls, autoencoder: Autoencoder) -> "EncoderSource":
+        source = cls("", replace(autoencoder, moments={}, history=(), seen=()))
+        return replace(source, identity=source.cache_key)
+
     @cached_property
-    def identity(self) -> str:
-        weights = torch.cat([tensor.flatten() for tensor in self.autoencoder.weights])
-        return hashlib.sha256(weights.numpy().data).hexdigest()[:24]
+    def cache_key(self) -> str:
+        weights = self.autoencoder.weights.items()
+        return named_digest(
+            **{name: hashlib.sha256(w.numpy().tobytes()).hexdigest() for name, w in weights}
+        )
 
     def prepare(self, progress: Progress) -> None:
         _ = self.autoencoder.network

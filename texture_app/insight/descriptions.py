@@ -8,9 +8,9 @@ from torch import Tensor
 from texture_app.data.samples import Sample
 from texture_app.encoding.arrays import sketch
 from texture_app.errors import UserError
+from texture_app.features.augmentation import View
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.extraction import Descriptors, Extractor
-from texture_app.features.variation import View
 from texture_app.model.describer import READING, fit_describer
 from texture_app.model.planning import plan
 from texture_app.model.texture_model import TextureModel

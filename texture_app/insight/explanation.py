@@ -72,7 +72,7 @@ def _region(grid: Tensor, y: int, x: int) -> Tensor:
 
 def _references(model: TextureModel, window: Sample, vector: Tensor) -> dict[str, list[Reference]]:
     """One image a specimen, and none of the image's own."""
-    known = model.familiarity
+    known = model.detector
     similarity = unit(known.sketches.float()) @ unit(known.locate(vector))[0]
     own = [r[2] for r in known.references if r and r[0].startswith(window.image_id)]
     taken = {window.specimen, *own}

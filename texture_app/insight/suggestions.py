@@ -11,8 +11,8 @@ from texture_app.data.samples import Collection
 from texture_app.encoding.arrays import seeded
 from texture_app.encoding.holdout import has_classmates, spread_over_classes
 from texture_app.encoding.least_squares import held_out_scores, ridge_inverse
-from texture_app.insight.likeness import Likeness
-from texture_app.model.calibration import UNCALIBRATED_SHARPNESS, fit_sharpness
+from texture_app.insight.kernel import ImageKernel
+from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE, fit_temperature
 
 RIDGE = 0.02
 MOST_TEACHERS = 2000  # labelled images that the suggestions are fitted on
@@ -34,36 +34,36 @@ class Suggestions:
     calibrated: bool
 
 
-class Adviser:
+class Suggester:
     """Built once for a collection's images; asked again whenever their labels change."""
 
-    def __init__(self, likeness: Likeness) -> None:
-        self.likeness = likeness
-        self.members = Collection(likeness.samples[0].path, likeness.samples).specimens
+    def __init__(self, kernel: ImageKernel) -> None:
+        self.kernel = kernel
+        self.members = Collection(kernel.samples[0].path, kernel.samples).specimens
         self.names = list(self.members)
         self.numbers = {name: number for number, name in enumerate(self.names)}
-        self.groups = torch.tensor([self.numbers[s.specimen] for s in likeness.samples])
-        self.to_images = self._by_specimen(likeness.kernel)  # (specimens, images)
-        self.kernel = self._by_specimen(self.to_images.T)  # (specimens, specimens)
-        lengths = self.kernel.diagonal().clamp_min(1e-12).sqrt()
-        self.cosines = self.kernel / lengths / lengths[:, None]
+        self.groups = torch.tensor([self.numbers[s.specimen] for s in kernel.samples])
+        self.to_images = self._by_specimen(kernel.matrix)  # (specimens, images)
+        between = self._by_specimen(self.to_images.T)  # (specimens, specimens)
+        lengths = between.diagonal().clamp_min(1e-12).sqrt()
+        self.cosines = between / lengths / lengths[:, None]
 
     def suggest(self, labels: Sequence[str | None]) -> Suggestions:
-        """`labels` are the images' present ones, in the order of `likeness.samples`."""
+        """`labels` are the images' present ones, in the order of `kernel.samples`."""
         classes = sorted({label for label in labels if label is not None})
         numbers = {label: number for number, label in enumerate(classes)}
         y = torch.tensor([-1 if label is None else numbers[label] for label in labels])
         waiting = self.groups[y < 0].unique()
         named = self.groups[y >= 0].unique()
         probabilities = torch.zeros(len(self.names), 0)
-        doubt, unfamiliar, sharpness = torch.ones(len(self.names)), None, None
+        doubt, unfamiliar, temperature = torch.ones(len(self.names)), None, None
         if classes:
-            scores, sharpness, floor = self._fit(y)
-            probabilities = (scores * (sharpness or UNCALIBRATED_SHARPNESS)).softmax(1)
+            scores, temperature, floor = self._fit(y)
+            probabilities = (scores / (temperature or UNCALIBRATED_TEMPERATURE)).softmax(1)
             top = functional.pad(scores, (0, 1)).topk(2).values
             doubt = (1 - top[:, 0] + top[:, 1]).clamp_min(0.05)
             nearest = self.cosines[:, named].amax(1)
-            unfamiliar = (top[:, 0] < floor) | (nearest < self._usual_likeness() / 2)
+            unfamiliar = (top[:, 0] < floor) | (nearest < self._usual_cosine() / 2)
         confidence, best = probabilities.topk(min(3, len(classes)))
         choices = [
             tuple((classes[c], p) for c, p in zip(row, chances, strict=True))
@@ -72,7 +72,7 @@ class Adviser:
         strange = [False] * len(self.names) if unfamiliar is None else unfamiliar.tolist()
         order = self._order(waiting, named, doubt)
         queue = tuple(Suggestion(self.names[at], choices[at], strange[at]) for at in order)
-        return Suggestions(queue, sharpness is not None)
+        return Suggestions(queue, temperature is not None)
 
     def look_alikes(self, specimen: str, among: Sequence[str], most: int) -> list[str]:
         """Those of `among` that are likest the specimen, the likest first."""
@@ -84,7 +84,7 @@ class Adviser:
         """Tight groups of look-alikes around the first specimens, to be named together."""
         left = list(specimens)
         groups: list[list[str]] = []
-        limit = 0.8 * self._usual_likeness()
+        limit = 0.8 * self._usual_cosine()
         while left and len(groups) < PLANNED:
             first = self.numbers[left[0]]
             alike = self.look_alikes(left[0], left, size - 1)
@@ -94,7 +94,7 @@ class Adviser:
             left = [name for name in left if name not in groups[-1]]
         return [group for group in groups if len(group) > 1]
 
-    def _usual_likeness(self) -> float:
+    def _usual_cosine(self) -> float:
         """The cosine between a typical specimen and its nearest neighbour."""
         some = self.cosines[:: 1 + len(self.names) // 500]
         return float(some.topk(min(2, len(self.names))).values[:, -1].median())
@@ -105,14 +105,14 @@ class Adviser:
         rows = rows[spread_over_classes(y[rows], self.groups[rows], MOST_TEACHERS)]
         labels, groups = y[rows], self.groups[rows]
         targets = functional.one_hot(labels).float()
-        inverse = ridge_inverse(self.likeness.kernel[rows[:, None], rows], RIDGE)
+        inverse = ridge_inverse(self.kernel.matrix[rows[:, None], rows], RIDGE)
         scores = (self.to_images[:, rows] + 1) @ (inverse @ targets)
         known = has_classmates(labels, groups)
         if targets.shape[1] < 2 or not known.any():
             return scores, None, 0.0
         held_out = held_out_scores(inverse, targets, groups)[known]
-        sharpness = fit_sharpness(held_out, labels[known], len(groups[known].unique()))
-        return scores, sharpness, float(held_out.amax(1).quantile(0.05))
+        temperature = fit_temperature(held_out, labels[known], len(groups[known].unique()))
+        return scores, temperature, float(held_out.amax(1).quantile(0.05))
 
     def _order(self, waiting: Tensor, named: Tensor, doubt: Tensor) -> list[int]:
         """Greedily, the doubtful specimen whose name would explain the most of the doubtful ones.

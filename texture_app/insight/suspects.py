@@ -18,7 +18,7 @@ from texture_app.encoding.least_squares import (
     held_out_scores,
     ridge_inverse,
 )
-from texture_app.insight.likeness import Likeness
+from texture_app.insight.kernel import ImageKernel
 
 RIDGE = 0.3  # higher than a model's, so that other wrong labels sway the scores less
 
@@ -46,11 +46,11 @@ class Suspect:
         }
 
 
-def find_suspects(likeness: Likeness, labels: Sequence[str | None]) -> list[Suspect]:
+def find_suspects(kernel: ImageKernel, labels: Sequence[str | None]) -> list[Suspect]:
     """Twins under different names, then contradicted labels, then other twins."""
-    samples = [replace(s, label=label) for s, label in zip(likeness.samples, labels, strict=True)]
-    suspects = [_repeated(samples[twin], samples[at]) for twin, at in likeness.twins]
-    suspects += _contradicted(samples, likeness.kernel)
+    samples = [replace(s, label=label) for s, label in zip(kernel.samples, labels, strict=True)]
+    suspects = [_repeated(samples[twin], samples[at]) for twin, at in kernel.twins]
+    suspects += _contradicted(samples, kernel.matrix)
     return sorted(suspects, key=lambda suspect: -suspect.doubt)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from texture_app.data.framing import Framed
 from texture_app.data.samples import Sample
+from texture_app.leaves.framing import Pictures
 from texture_app.model.texture_model import Scores, TextureModel
 
 COLUMNS = (
@@ -34,7 +34,7 @@ class Answer:
     sample: Sample | None = None  # the whole page
     leaf: int | None = None  # set where the page shows several
     probabilities: dict[str, float] = field(default_factory=dict)  # the likeliest class first
-    strangeness: float = 0.0
+    novelty: float = 0.0
     votes: tuple[Vote, ...] = ()  # of the windows; one, if the image was used whole
     notes: tuple[str, ...] = ()
     specimen: str | None = None
@@ -52,7 +52,7 @@ class Answer:
 
     @property
     def unknown(self) -> bool:
-        return self.strangeness > 0
+        return self.novelty > 0
 
     def row(self) -> dict[str, Any]:
         """The flat form that `classify` prints."""
@@ -81,26 +81,24 @@ def combine(log_probabilities: np.ndarray) -> np.ndarray:
 
 
 def answers_for(
-    model: TextureModel, page: Sample, framed: Framed, scores: Scores, start: int
+    model: TextureModel, page: Sample, framed: Pictures, scores: Scores, start: int
 ) -> list[Answer]:
     """`scores`, from row `start`, are those of the framed windows in order."""
     notes = framed.notes + (() if model.calibrated else (UNCALIBRATED,))
     answers = []
     for windows in framed.leaves:
         rows = slice(start, start := start + len(windows))
-        logs, strangeness = scores.log_probabilities[rows], scores.strangeness[rows]
+        logs, novelty = scores.log_probabilities[rows], scores.novelty[rows]
         votes = tuple(
             Vote(window, model.classes[row.argmax()], float(np.exp(row.max())), bool(strange > 0))
-            for window, row, strange in zip(windows, logs, strangeness, strict=True)
+            for window, row, strange in zip(windows, logs, novelty, strict=True)
         )
         ranked = sorted(
             zip(model.classes, combine(logs).tolist(), strict=True), key=lambda p: -p[1]
         )
         leaf = windows[0].leaf if len(framed.leaves) > 1 else None
         answers.append(
-            Answer(
-                page.name, None, page, leaf, dict(ranked), float(strangeness.mean()), votes, notes
-            )
+            Answer(page.name, None, page, leaf, dict(ranked), float(novelty.mean()), votes, notes)
         )
     return answers
 
@@ -119,7 +117,7 @@ def with_specimen_verdict(answers: Sequence[Answer], specimen: str) -> list[Answ
             "specimen": name,
             "specimen_label": classes[joint.argmax()],
             "specimen_confidence": round(float(joint.max()), 4),
-            "specimen_unknown": sum(answer.strangeness for answer in group) > 0,
+            "specimen_unknown": sum(answer.novelty for answer in group) > 0,
         }
         return [replace(answer, **verdict) for answer in group]
 

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-UNCALIBRATED_SHARPNESS = 5.0
+UNCALIBRATED_TEMPERATURE = 0.2
 
 
-def fit_sharpness(scores: Tensor, labels: Tensor, specimens: int) -> float:
-    """The inverse temperature of greatest likelihood on held-out (n, classes) scores.
+def fit_temperature(scores: Tensor, labels: Tensor, specimens: int) -> float:
+    """The temperature of greatest likelihood on held-out (n, classes) scores.
 
     As in Platt's method, half a mistake is added to those seen, so that a few specimens, all
     named correctly, do not give certainty.
@@ -23,4 +23,4 @@ def fit_sharpness(scores: Tensor, labels: Tensor, specimens: int) -> float:
         middle = (low + high) / 2
         expected = ((2**middle * scores).softmax(1) * scores).sum(1).mean()
         low, high = (middle, high) if expected < wanted else (low, middle)
-    return float(2**low)
+    return float(2**-low)

@@ -13,13 +13,13 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from texture_app.data.folders import clean_path, find_images, image_root
-from texture_app.data.framing import Framed, frame
 from texture_app.data.images import UnreadableImage, file_digest, holding, read_pages
 from texture_app.data.layouts import is_specimen_name, read_layout, specimen_folder
 from texture_app.data.naming import relative_name
 from texture_app.data.samples import Box, Sample
 from texture_app.errors import UserError
 from texture_app.features.extraction import LARGE_PAGE
+from texture_app.leaves.framing import Pictures, frame
 from texture_app.model.answers import Answer, answers_for, with_specimen_verdict
 from texture_app.model.texture_model import TextureModel
 from texture_app.progress import SILENT, Progress
@@ -113,7 +113,7 @@ def _chunks(files: Sequence[_File]) -> Iterator[list[_File]]:
 def _judge(model: TextureModel, files: Sequence[_File], progress: Progress) -> list[list[Answer]]:
     """Small pictures are named together, and a large scan at once, so that it is decoded once."""
     answers: list[list[list[Answer]]] = []  # by file and page
-    waiting: dict[tuple[int, int], tuple[Sample, Framed]] = {}
+    waiting: dict[tuple[int, int], tuple[Sample, Pictures]] = {}
     for at, file in enumerate(files):
         # A file that is still waiting has only been opened, which is a tenth of its work.
         done = (at - 0.9 * len({owner for owner, _ in waiting})) / len(files)
@@ -138,12 +138,12 @@ def _judge(model: TextureModel, files: Sequence[_File], progress: Progress) -> l
     return [list(chain.from_iterable(pages)) for pages in answers]
 
 
-def _framed(model: TextureModel, page: Sample, region: Box | None = None) -> Framed:
-    return frame(page, model.card.framing, region=region)
+def _framed(model: TextureModel, page: Sample, region: Box | None = None) -> Pictures:
+    return frame(page, model.card.profile, region=region)
 
 
 def _answer(
-    model: TextureModel, pages: Sequence[tuple[Sample, Framed]], progress: Progress
+    model: TextureModel, pages: Sequence[tuple[Sample, Pictures]], progress: Progress
 ) -> Iterator[list[Answer]]:
     # A sheet with no leaf to cut is still shown to the model, and its answer is then unknown.
     shown = [
@@ -159,7 +159,7 @@ def _answer(
 
 def _refused(answer: Answer) -> Answer:
     even = dict.fromkeys(answer.probabilities, 1 / len(answer.probabilities))
-    return replace(answer, probabilities=even, strangeness=max(answer.strangeness, 1.0), votes=())
+    return replace(answer, probabilities=even, novelty=max(answer.novelty, 1.0), votes=())
 
 
 def _journal(model: TextureModel, files: Sequence[_File]) -> Path:

@@ -15,10 +15,10 @@ from torch import Tensor
 from texture_app.encoding.arrays import seeded, signed_root
 from texture_app.encoding.parallel import parallel_map
 from texture_app.encoding.stage import Stage
+from texture_app.features.augmentation import View
 from texture_app.features.extraction import Descriptors, Extractor, Needs, Tap
 from texture_app.features.hardware import precision
 from texture_app.features.sources import Source
-from texture_app.features.variation import View
 from texture_app.model.parts import LayerSample, Part, Plan, Sampled
 from texture_app.model.planning import needs_of
 from texture_app.model.ranges import Range, RangePlan
@@ -34,7 +34,7 @@ Fitted = dict[Plan | RangePlan, Any]  # what each plan gave
 
 
 @dataclass(frozen=True, eq=False)
-class Describer(Stage):
+class Describer(Stage, tag="describer"):
     sources: tuple[Source, ...]
     parts: tuple[Part, ...]
     range: Range

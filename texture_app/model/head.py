@@ -6,11 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from texture_app.encoding.holdout import has_classmates, inner_holdout, spread_over_classes
-from texture_app.encoding.least_squares import Linear, fit_least_squares
-from texture_app.encoding.networks import Lesson
-from texture_app.encoding.nft import BlockEnsemble, block_columns, fit_block_ensemble
-from texture_app.encoding.rivals import (
+from texture_app.encoding.baselines import (
     DirectNetwork,
     VectorAutoencoder,
     fit_direct_network,
@@ -18,6 +14,10 @@ from texture_app.encoding.rivals import (
     fit_principal_axes,
     fit_vector_autoencoder,
 )
+from texture_app.encoding.holdout import has_classmates, inner_holdout, spread_over_classes
+from texture_app.encoding.least_squares import Linear, fit_least_squares
+from texture_app.encoding.networks import Objective
+from texture_app.encoding.nft import BlockEnsemble, block_columns, fit_block_ensemble
 from texture_app.encoding.stage import Stage
 from texture_app.encoding.svm import PairVotes, fit_one_vs_one, fit_one_vs_rest
 from texture_app.encoding.weighting import weigh_parts
@@ -35,7 +35,7 @@ WEIGHED_ROWS = 640
 
 
 @dataclass(frozen=True)
-class Head(Stage):
+class Head(Stage, tag="head"):
     transform: Transform | None
     classifier: Classifier
 
@@ -67,9 +67,9 @@ class Examples:
         )
         return weigh_parts(some.vectors, self.part_lengths, some.labels, some.groups, ridge)
 
-    def lesson(self, hidden: tuple[int, ...], seed: int, supervised: bool = True) -> Lesson:
+    def objective(self, hidden: tuple[int, ...], seed: int, supervised: bool = True) -> Objective:
         held_out = inner_holdout(self.labels, self.groups, STOPPING_SHARE, seed)
-        return Lesson(hidden, self.labels if supervised else None, held_out, MOST_STEPS)
+        return Objective(hidden, self.labels if supervised else None, held_out, MOST_STEPS)
 
 
 def row_ridges(original: Tensor, ridge: float) -> Tensor:
@@ -104,18 +104,20 @@ def _in_batches(stage: Callable[[Tensor], Tensor], vectors: Tensor) -> Tensor:
     return torch.cat([stage(rows) for rows in vectors.split(64)])
 
 
-def _blocks(recipe: Recipe, examples: Examples, lesson: Lesson, progress: Progress) -> Transform:
+def _blocks(
+    recipe: Recipe, examples: Examples, objective: Objective, progress: Progress
+) -> Transform:
     columns = block_columns(examples.part_lengths, recipe.block)
-    return fit_block_ensemble(examples.vectors, columns, lesson, recipe.seed, progress)
+    return fit_block_ensemble(examples.vectors, columns, objective, recipe.seed, progress)
 
 
 _TRANSFORMS: dict[str, Callable[[Recipe, Examples, Progress], Transform]] = {
-    "nft": lambda r, e, p: _blocks(r, e, e.lesson((r.hidden, r.hidden // 2), r.seed), p),
+    "nft": lambda r, e, p: _blocks(r, e, e.objective((r.hidden, r.hidden // 2), r.seed), p),
     "block-autoencoder": lambda r, e, p: _blocks(
-        r, e, e.lesson((r.hidden // 2,), r.seed, False), p
+        r, e, e.objective((r.hidden // 2,), r.seed, False), p
     ),
     "autoencoder": lambda r, e, p: fit_vector_autoencoder(
-        e.vectors, e.lesson((256,), r.seed, False), r.seed, p
+        e.vectors, e.objective((256,), r.seed, False), r.seed, p
     ),
     "pca": lambda r, e, p: fit_principal_axes(e.vectors, p),
     "lda": lambda r, e, p: fit_lda(e.vectors, e.labels, p),
@@ -125,6 +127,6 @@ _CLASSIFIERS: dict[str, Callable[[Recipe, Examples, Progress], Classifier]] = {
     "svm": lambda r, e, p: fit_one_vs_rest(e.vectors, e.labels, r.c, p),
     "svm-pairs": lambda r, e, p: fit_one_vs_one(e.vectors, e.labels, r.c, p),
     "network": lambda r, e, p: fit_direct_network(
-        e.vectors, e.lesson((128, 64), r.seed), r.seed, p
+        e.vectors, e.objective((128, 64), r.seed), r.seed, p
     ),
 }

@@ -28,7 +28,7 @@ Sampled = dict[Tap, LayerSample]
 
 
 @dataclass(frozen=True)
-class FisherPart(Stage):
+class FisherPart(Stage, tag="fisher"):
     taps: tuple[Tap, ...]
     reductions: tuple[Reduction | None, ...]
     mixture: Mixture
@@ -65,7 +65,7 @@ class FisherPlan:
 
 
 @dataclass(frozen=True)
-class CovariancePart(Stage):
+class CovariancePart(Stage, tag="covariance"):
     taps: tuple[Tap]
     projection: Projection
 
@@ -84,7 +84,7 @@ class CovariancePlan:
 
 
 @dataclass(frozen=True)
-class MeanPart(Stage):
+class MeanPart(Stage, tag="mean"):
     taps: tuple[Tap]
     centre: Tensor | None = None  # with `spread` it standardises; without, a signed root is taken
     spread: Tensor | None = None

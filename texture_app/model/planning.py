@@ -1,7 +1,6 @@
 """From a recipe to the sources and parts that it calls for."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
@@ -42,7 +41,7 @@ def plan(
         taps = [(sources[-1].identity, at) for at in _at(recipe.second_depths, sources[-1])]
         plans += [MeanPlan((tap,), standardise) for tap in taps]
     if autoencoder:
-        encoder = EncoderSource(replace(autoencoder, moments=(), history=(), seen=()))
+        encoder = EncoderSource.of(autoencoder)
         sources.append(encoder)
         bottleneck = len(encoder.channels) - 1
         by_setting: dict[str, list[Plan]] = {

@@ -16,11 +16,11 @@ from texture_app.model.parts import Sampled
 from texture_app.progress import Progress
 
 MARGIN = 1.3  # times the distance of the furthest training image
-STEEPNESS = 10  # brings the result to the scale of `Familiarity`
+STEEPNESS = 10  # brings the result to the scale of `NoveltyDetector`
 
 
 @dataclass(frozen=True)
-class Range(Stage):
+class Range(Stage, tag="range"):
     taps: tuple[Tap, ...]
     centre: Tensor
     gain: Tensor  # puts the limit at a distance of one

@@ -11,16 +11,16 @@ from pydantic import TypeAdapter, ValidationError
 from torch import Tensor
 
 from texture_app.archive import read_archive, write_archive
-from texture_app.data.framing import Framing
 from texture_app.data.samples import Sample
 from texture_app.encoding.stage import Stage
 from texture_app.errors import UserError
+from texture_app.features.augmentation import View
 from texture_app.features.extraction import Descriptors, Extractor
-from texture_app.features.variation import View
-from texture_app.model.calibration import UNCALIBRATED_SHARPNESS
+from texture_app.leaves.framing import ScanProfile
+from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE
 from texture_app.model.describer import Describer
-from texture_app.model.familiarity import Familiarity
 from texture_app.model.head import Head
+from texture_app.model.novelty import NoveltyDetector
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import Recipe
 
@@ -33,7 +33,7 @@ class ModelCard:
     created: str  # ISO 8601
     recipe: Recipe
     classes: tuple[str, ...]
-    framing: Framing
+    profile: ScanProfile
     images: int
     labels_digest: str  # of the images and labels that it learnt from
     synthetic: bool = False
@@ -45,16 +45,16 @@ CARD_FORMAT = TypeAdapter(ModelCard)
 @dataclass(frozen=True)
 class Scores:
     log_probabilities: np.ndarray  # (images, classes)
-    strangeness: np.ndarray  # (images,); above zero, the model abstains
+    novelty: np.ndarray  # (images,); above zero, the model abstains
 
 
 @dataclass(frozen=True, eq=False)
-class TextureModel(Stage):
+class TextureModel(Stage, tag="model"):
     card_json: str
     describer: Describer
     head: Head
-    familiarity: Familiarity
-    sharpness: float | None  # the inverse temperature; None where no specimen could be held out
+    detector: NoveltyDetector
+    temperature: float | None  # None where no specimen could be held out
 
     @cached_property
     def card(self) -> ModelCard:
@@ -66,10 +66,10 @@ class TextureModel(Stage):
 
     @property
     def calibrated(self) -> bool:
-        return self.sharpness is not None
+        return self.temperature is not None
 
     def log_probabilities(self, vectors: Tensor) -> Tensor:
-        return (self.head(vectors) * (self.sharpness or UNCALIBRATED_SHARPNESS)).log_softmax(1)
+        return (self.head(vectors) / (self.temperature or UNCALIBRATED_TEMPERATURE)).log_softmax(1)
 
     def score(
         self,
@@ -79,8 +79,8 @@ class TextureModel(Stage):
     ) -> Scores:
         def judge(descriptors: Descriptors) -> Tensor:
             vectors = self.describer(descriptors)
-            strangeness = self.familiarity(vectors).maximum(self.describer.range(descriptors))
-            return torch.column_stack([strangeness, self.log_probabilities(vectors)])
+            novelty = self.detector(vectors).maximum(self.describer.range(descriptors))
+            return torch.column_stack([novelty, self.log_probabilities(vectors)])
 
         self.prepare(progress)
         batches = (extractor or Extractor()).map(
@@ -93,7 +93,7 @@ class TextureModel(Stage):
         """Fetch, check and load whatever the first answer would otherwise wait for."""
         for source in self.describer.sources:
             source.prepare(progress)
-        self.familiarity.prepare()
+        self.detector.prepare()
 
     def save(self, path: Path | str) -> None:
         write_archive(Path(path), self)

@@ -8,19 +8,19 @@ from datetime import UTC, datetime
 
 import torch
 
-from texture_app.data.framing import framing_of
 from texture_app.data.readiness import require_trainable
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
 from texture_app.errors import UserError
+from texture_app.features.augmentation import with_copies
 from texture_app.features.autoencoder import Autoencoder, untrained_autoencoder
 from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
-from texture_app.features.variation import with_copies
-from texture_app.model.calibration import fit_sharpness
+from texture_app.leaves.framing import scan_profile
+from texture_app.model.calibration import fit_temperature
 from texture_app.model.describer import Fitted, fit_describer
-from texture_app.model.familiarity import fit_familiarity
 from texture_app.model.head import Examples, fit_head
+from texture_app.model.novelty import fit_novelty_detector
 from texture_app.model.planning import plan
 from texture_app.model.texture_model import CARD_FORMAT, ModelCard, TextureModel
 from texture_app.progress import SILENT, Progress
@@ -38,7 +38,7 @@ class Trainer:
         self.synthetic = synthetic
         self.classes = tuple(sorted({str(sample.label) for sample in samples}))
         self.groups = dict(zip(self.samples, group_ids(self.samples).tolist(), strict=True))
-        self.framing = framing_of(self.samples)
+        self.profile = scan_profile(self.samples)
         self.parts: Fitted = {}
         self.autoencoders: dict[tuple[bool, float, int, int], Autoencoder] = {}
 
@@ -77,11 +77,11 @@ class Trainer:
         progress("Calibrating", 0.98)
         usable = ~held_out[:, 0].isnan() & original
         specimens = len(groups[usable].unique())
-        sharpness = (
-            fit_sharpness(held_out[usable], labels[usable], specimens) if specimens else None
+        temperature = (
+            fit_temperature(held_out[usable], labels[usable], specimens) if specimens else None
         )
-        familiarity = fit_familiarity(vectors, labels, groups, views)
-        return TextureModel(self._card(recipe), describer, head, familiarity, sharpness)
+        detector = fit_novelty_detector(vectors, labels, groups, views)
+        return TextureModel(self._card(recipe), describer, head, detector, temperature)
 
     def _pretrained(self, recipe: Recipe, progress: Progress) -> Autoencoder:
         settings = (recipe.skips, recipe.noise, recipe.seed, recipe.steps)
@@ -98,7 +98,7 @@ class Trainer:
             datetime.now(UTC).isoformat(timespec="seconds"),
             recipe,
             self.classes,
-            self.framing,
+            self.profile,
             len(self.samples),
             labels_digest(self.samples),
             self.synthetic,

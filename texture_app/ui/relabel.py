@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import ClassVar
 
 from texture_app.errors import UserError
+from texture_app.labels import editing
+from texture_app.labels.history import Edit, Labelling
 from texture_app.ui.panel import Panel, Reply, action
-from texture_app.workspace import labels
-from texture_app.workspace.label_history import Edit, Labelling
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Relabelling(Panel):
     def relabel_control(self) -> Control | None:
         if not (collection := self.state.collection):
             return None
-        last = next((e for e in reversed(labels.history(collection)) if not e.undone), None)
+        last = next((e for e in reversed(editing.history(collection)) if not e.undone), None)
         own = last and isinstance(last.change, Labelling) and last.change.how == self.how
         if own and last and (run := self.state.run):
             own = last.when >= datetime.fromisoformat(run.created).astimezone()
@@ -47,11 +47,11 @@ class Relabelling(Panel):
                 "collection that they came from, or train again."
             )
         names = {sample.specimen: None if remove else label for sample in found}
-        labels.label_specimens(collection, names, self.how)
+        editing.label_specimens(collection, names, self.how)
         self.state.labels_changed()
 
     @action
     def undo(self, number: int) -> Reply:
-        edit = labels.undo(self.state.require_collection(), number)
+        edit = editing.undo(self.state.require_collection(), number)
         self.state.labels_changed()
         return Reply(toast=f"Undone: {edit.change}.")

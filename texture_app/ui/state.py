@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from texture_app.data.demo import demo_folder
-from texture_app.data.framing import Windows, cut_collection, has_whole_leaves, suggest_windows
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
+from texture_app.labels import store
+from texture_app.labels.editing import with_stored_labels
+from texture_app.leaves.framing import Windows, cut_collection, has_whole_leaves, suggest_windows
 from texture_app.progress import Progress
 from texture_app.ui.jobs import Jobs
-from texture_app.workspace import collections, label_store, runs, session
-from texture_app.workspace.labels import with_stored_labels
+from texture_app.workspace import collections, runs, session
 from texture_app.workspace.runs import Run
-from texture_app.workspace.session import Cutting
+from texture_app.workspace.session import WindowChoice
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
@@ -28,7 +29,7 @@ class State:
         self.jobs = Jobs(self.changed)
         self.pages: Collection | None = None  # the open folder's whole images
         self.collection: Collection | None = None  # what trains: those, or their windows
-        self.cutting = Cutting()
+        self.cutting = WindowChoice()
         self.whole_leaves = False
         self.suggested_windows: Windows | None = None
         self.run: Run | None = None
@@ -62,7 +63,7 @@ class State:
     ) -> None:
         """A `pattern` or a label `sheet` is stored, and holds for this folder from now on."""
         with suppress(UserError):  # an unwritable workspace still opens a folder
-            self._revision = self._revision or label_store.revision()
+            self._revision = self._revision or store.revision()
         pages = collections.open_and_remember(folder, sheet, pattern, progress.part(0, 0.5))
         progress("Looking for whole leaves", 0.5)
         whole_leaves = not pages.synthetic and has_whole_leaves(pages)
@@ -79,7 +80,7 @@ class State:
         self.changed()
         session.update_session(folder=None, demo=False)
 
-    def show(self, pages: Collection, cutting: Cutting, progress: Progress) -> None:
+    def show(self, pages: Collection, cutting: WindowChoice, progress: Progress) -> None:
         windows = cutting.windows
         cut = cut_collection(pages, windows, cutting.regions, progress) if windows else pages
         with self._lock:
@@ -92,7 +93,7 @@ class State:
         """Take up the labels as they now stand in the store."""
         with self._lock:
             if self.pages and self.collection:
-                self._revision = label_store.revision()
+                self._revision = store.revision()
                 pages = with_stored_labels(self.pages)
                 whole = self.collection is self.pages
                 self._set(pages, pages if whole else with_stored_labels(self.collection))
@@ -100,7 +101,7 @@ class State:
     def follow_labels(self) -> None:
         """Notice labels that another process has given."""
         with suppress(UserError):
-            if self.pages and self._revision != label_store.revision():
+            if self.pages and self._revision != store.revision():
                 self.labels_changed()
 
     def _set(self, pages: Collection, cut: Collection) -> None:

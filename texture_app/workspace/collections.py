@@ -4,14 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from texture_app.data import collection as folders
+from texture_app.data.collection import read_collection
 from texture_app.data.naming import counted
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
+from texture_app.labels import store
+from texture_app.labels.editing import history, import_labels, with_stored_labels
+from texture_app.labels.history import replay
 from texture_app.progress import SILENT, Progress
-from texture_app.workspace import label_store as store
-from texture_app.workspace.label_history import replay
-from texture_app.workspace.labels import history, import_labels, with_stored_labels
 
 
 def open_collection(
@@ -58,10 +58,10 @@ def _read(
     folder: Path | str, labels: Path | str | None, pattern: str | None, progress: Progress
 ) -> Collection:
     sheet = Path(labels) if labels else None
-    found = folders.open_collection(folder, sheet, pattern, progress)
+    found = read_collection(folder, sheet, pattern, progress)
     if pattern is None and (stored := stored_pattern(found)):
         try:
-            return folders.open_collection(folder, sheet, stored, progress)
+            return read_collection(folder, sheet, stored, progress)
         except UserError:
             note = f"The pattern {stored} no longer fits the file names, and is not used."
             return replace(found, notes=(*found.notes, note))

@@ -6,10 +6,10 @@ from pathlib import Path
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.export.darwin_core import identification_rows
-from texture_app.export.determinations import Predictions
 from texture_app.export.label_tables import image_rows, specimen_rows
 from texture_app.export.tables import write_table
-from texture_app.workspace.labels import determinations
+from texture_app.labels.determinations import Predictions
+from texture_app.labels.editing import determinations
 
 TABLES = {"images": image_rows, "specimens": specimen_rows, "darwin-core": identification_rows}
 

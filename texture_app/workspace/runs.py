@@ -27,7 +27,12 @@ if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
     from texture_app.model.texture_model import TextureModel
 
-_ARRAYS = ("positions", "rounds", "log_probabilities", "strangeness")
+_ARRAYS = {  # an `Evaluation`'s, by their stored names
+    "positions": "positions",
+    "rounds": "rounds",
+    "log_probabilities": "log_probabilities",
+    "strangeness": "novelty",
+}
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ def save_run(
             tested = _Tested(*(getattr(evaluation, field.name) for field in fields(_Tested)))
             write_record(place / "tested.json", tested)
             with atomic_write(place / "answers.npz") as scratch, scratch.open("wb") as file:
-                np.savez_compressed(file, **{key: getattr(evaluation, key) for key in _ARRAYS})
+                np.savez_compressed(file, **{k: getattr(evaluation, n) for k, n in _ARRAYS.items()})
         write_record(place / "run.json", run)
     except UserError:
         shutil.rmtree(place, ignore_errors=True)
@@ -144,7 +149,7 @@ def evaluation_of(run_id: str) -> "Evaluation":
     path = _folder(run_id) / "answers.npz"
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            return Evaluation(**vars(tested), **{key: arrays[key] for key in _ARRAYS})
+            return Evaluation(**vars(tested), **{n: arrays[k] for k, n in _ARRAYS.items()})
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise DamagedRecord(f"{path} is missing or damaged. Train again.") from error
 

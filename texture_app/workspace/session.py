@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from texture_app.data.framing import Windows
 from texture_app.data.samples import Box
+from texture_app.leaves.framing import Windows
 from texture_app.storage import workspace_folder
 from texture_app.workspace.records import DamagedRecord, read_record, write_record
 
@@ -25,7 +25,7 @@ class Session:
 
 
 @dataclass(frozen=True)
-class Cutting:
+class WindowChoice:
     windows: Windows | None = None  # None for whole images
     regions: dict[str, Box] = field(default_factory=dict)  # chosen by hand, by `image_id`
 
@@ -49,12 +49,12 @@ def note_opened(root: Path, demo: bool) -> None:
     update_session(folder=str(root), demo=demo, recent=recent)
 
 
-def load_cutting(root: Path) -> Cutting:
+def load_cutting(root: Path) -> WindowChoice:
     path = _cutting_path(root)
-    return read_record(path, Cutting) if path.exists() else Cutting()
+    return read_record(path, WindowChoice) if path.exists() else WindowChoice()
 
 
-def save_cutting(root: Path, cutting: Cutting) -> None:
+def save_cutting(root: Path, cutting: WindowChoice) -> None:
     write_record(_cutting_path(root), cutting)
 
 

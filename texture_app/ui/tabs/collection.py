@@ -8,7 +8,7 @@ from typing import Any
 from texture_app.data.demo import demo_folder
 from texture_app.data.folders import clean_path
 from texture_app.data.layouts import read_layout
-from texture_app.data.readiness import advice
+from texture_app.data.readiness import readiness_notes
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
 from texture_app.progress import Progress
@@ -78,7 +78,11 @@ class Contents(_Opens):
     template = "collection_contents.html"
 
     def view(self) -> dict[str, Any]:
-        return {"advice": advice(self.state.collection) if self.state.collection else []}
+        return {
+            "readiness_notes": readiness_notes(self.state.collection)
+            if self.state.collection
+            else []
+        }
 
     @action
     def read_again(self) -> Reply:

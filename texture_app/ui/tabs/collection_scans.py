@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from texture_app.data.framing import Windows, cut_collection
 from texture_app.data.samples import Box, Collection, Sample
 from texture_app.errors import UserError
+from texture_app.leaves.framing import Windows, cut_collection
 from texture_app.progress import Progress
 from texture_app.ui.panel import Panel, action
 from texture_app.ui.rendering import paged
 from texture_app.workspace import session
-from texture_app.workspace.session import Cutting
+from texture_app.workspace.session import WindowChoice
 
 _WORTH_CUTTING = 1.5 * Windows.size
 
@@ -70,7 +70,7 @@ class Scans(Panel):
             regions[image] = region
         self._apply(replace(cutting, regions=regions))
 
-    def _apply(self, cutting: Cutting) -> None:
+    def _apply(self, cutting: WindowChoice) -> None:
         pages = self.state.pages or self.state.require_collection()
 
         def work(progress: Progress) -> None:

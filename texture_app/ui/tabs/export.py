@@ -9,16 +9,17 @@ from texture_app.data.naming import counted
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species, safe_name
-from texture_app.export.determinations import Predictions
+from texture_app.labels import editing
+from texture_app.labels.determinations import Predictions
 from texture_app.progress import Progress
 from texture_app.ui.downloads import saved_model
 from texture_app.ui.files import export_path
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import title_of
 from texture_app.ui.state import State
-from texture_app.ui.study import study_of
+from texture_app.ui.suggestions import suggestion_job
 from texture_app.ui.tabs.results import Headline
-from texture_app.workspace import exports, labels, runs
+from texture_app.workspace import exports, runs
 from texture_app.workspace.runs import Run
 
 Kind = Literal["images", "specimens", "darwin-core"]
@@ -57,7 +58,7 @@ class Tables(Panel):
                 bool(row.get("verbatimIdentification") and not row.get("scientificName"))
                 for row in rows
             ),
-            "studying": study_of(self.state).running,
+            "studying": suggestion_job(self.state).running,
         }
 
     @action
@@ -72,7 +73,7 @@ class Tables(Panel):
 
     @action
     def study(self) -> None:
-        study_of(self.state).begin()
+        suggestion_job(self.state).begin()
 
     @action
     def predict(self) -> None:
@@ -89,10 +90,13 @@ class Tables(Panel):
         self.state.jobs.start("predict", "Naming the collection's images", work)
 
     def _predictions(self, collection: Collection, guesses: Guesses) -> Predictions | None:
-        if guesses == "suggestions" and (advice := study_of(self.state).advice).suggestions:
+        if (
+            guesses == "suggestions"
+            and (worklist := suggestion_job(self.state).worklist).suggestions
+        ):
             from texture_app.export.predictions import from_suggestions
 
-            return from_suggestions(collection, advice.suggestions)
+            return from_suggestions(collection, worklist.suggestions)
         if guesses == "model" and self._answered and (run := self.state.run):
             question, predictions = self._answered
             return predictions if question == _question(collection, run) else None
@@ -140,7 +144,7 @@ def _everything(state: State) -> Collection:
 
 def _question(collection: Collection, run: Run) -> _Question:
     images = tuple((sample.key, sample.specimen) for sample in collection.samples)
-    return _Question(run.id, images, labels.renamed_since(collection, run.created))
+    return _Question(run.id, images, editing.renamed_since(collection, run.created))
 
 
 PANELS = (Tables, Files)

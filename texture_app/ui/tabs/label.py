@@ -8,14 +8,14 @@ from pydantic import Json
 
 from texture_app.data.naming import clean_name
 from texture_app.errors import UserError
+from texture_app.labels import editing, store
+from texture_app.labels.spelling import spelling_variants
 from texture_app.ui.panel import Reply, action
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged
-from texture_app.ui.study import study_of
+from texture_app.ui.suggestions import suggestion_job
 from texture_app.ui.tabs.label_bench import Bench
-from texture_app.workspace import label_store, labels
-from texture_app.workspace.advice import Advice
-from texture_app.workspace.spelling import spelling_variants
+from texture_app.workspace.worklist import Worklist
 
 Mode = Literal["varied", "groups", "one", "grid", "review", "species", "history"]
 VARIED = 12
@@ -38,46 +38,46 @@ class Desk(Relabelling):
     ) -> dict[str, Any]:
         if not self.state.collection:
             return {}
-        study = study_of(self.state)
-        advice = study.advice
-        mode = mode or ("one" if advice.species else "varied")
-        if mode == "review" or (advice.unlabelled and mode not in ("species", "history")):
+        study = suggestion_job(self.state)
+        worklist = study.worklist
+        mode = mode or ("one" if worklist.species else "varied")
+        if mode == "review" or (worklist.unlabelled and mode not in ("species", "history")):
             study.begin_once()
-        edits = labels.history(advice.collection)[::-1]
+        edits = editing.history(worklist.collection)[::-1]
         values: dict[str, Any] = {
             "mode": mode,
-            "advice": advice,
+            "worklist": worklist,
             "studying": study.running,
-            "labeller": label_store.labeller(),
+            "labeller": store.labeller(),
             "latest": next((edit for edit in edits if not edit.undone), None),
-            "species": species if species in advice.species else None,
-            "variants": spelling_variants(tuple(advice.species)),
+            "species": species if species in worklist.species else None,
+            "variants": spelling_variants(tuple(worklist.species)),
         }
         match mode:
             case "varied":
-                values["varied"] = [advice.specimens[name] for name in advice.queue[:VARIED]]
+                values["varied"] = [worklist.specimens[name] for name in worklist.queue[:VARIED]]
             case "groups":
-                values["page"] = paged(advice.look_alike_groups(), page, 4)
+                values["page"] = paged(worklist.look_alike_groups(), page, 4)
             case "grid":
-                values |= _grid(advice, least, page)
+                values |= _grid(worklist, least, page)
             case "review":
-                values |= _review(advice, kept, page)
-            case "species" if species in advice.species:
-                values["page"] = paged(advice.species[species], page, 60)
+                values |= _review(worklist, kept, page)
+            case "species" if species in worklist.species:
+                values["page"] = paged(worklist.species[species], page, 60)
                 values["control"] = self.relabel_control()
             case "species":
-                values["page"] = paged(list(advice.species), page, 50)
+                values["page"] = paged(list(worklist.species), page, 50)
             case "history":
                 values["page"] = paged(edits, page, 50)
         return values
 
     @action
     def study(self) -> None:
-        study_of(self.state).begin()
+        suggestion_job(self.state).begin()
 
     @action
     def sign(self, who: str) -> None:
-        label_store.set_labeller(clean_name(who)[: labels.LONGEST_NAME])
+        store.set_labeller(clean_name(who)[: editing.LONGEST_NAME])
         self.state.changed()
 
     @action
@@ -106,20 +106,20 @@ class Desk(Relabelling):
 
     @action
     def rename(self, old: str, new: str) -> Reply:
-        edit = labels.rename_species(self.state.require_collection(), old, new)
+        edit = editing.rename_species(self.state.require_collection(), old, new)
         self.state.labels_changed()
         return Reply(toast=f"{edit.change}.")
 
     @action
     def restore(self, number: int) -> Reply:
-        edit = labels.restore(self.state.require_collection(), number)
+        edit = editing.restore(self.state.require_collection(), number)
         self.state.labels_changed()
         return Reply(toast=f"Restored: {edit.change}.")
 
     def _name_unlabelled(self, names: Mapping[str, str], how: str) -> Reply:
         """A name that another page has given meanwhile stays."""
-        advice = study_of(self.state).advice
-        left = {handle: name for handle, name in names.items() if not advice.find(handle).label}
+        worklist = suggestion_job(self.state).worklist
+        left = {handle: name for handle, name in names.items() if not worklist.find(handle).label}
         if names and not left:
             raise UserError("These were all named meanwhile, in another page. Nothing is changed.")
         said = self._name(left, how).toast
@@ -127,28 +127,28 @@ class Desk(Relabelling):
         return Reply(toast=f"{said} {taken:,} named meanwhile stayed as named." if taken else said)
 
     def _name(self, names: Mapping[str, str | None], how: str) -> Reply:
-        advice = study_of(self.state).advice
-        by_specimen = {advice.find(handle).name: name for handle, name in names.items()}
-        edit = labels.label_specimens(advice.collection, by_specimen, how)
+        worklist = suggestion_job(self.state).worklist
+        by_specimen = {worklist.find(handle).name: name for handle, name in names.items()}
+        edit = editing.label_specimens(worklist.collection, by_specimen, how)
         self.state.labels_changed()
         return Reply(toast=f"{edit.change}.")
 
 
-def _grid(advice: Advice, least: float, page: int) -> dict[str, Any]:
-    confident = advice.confident(least)
+def _grid(worklist: Worklist, least: float, page: int) -> dict[str, Any]:
+    confident = worklist.confident(least)
     shown = paged(confident, page, 48)
     sections = [(label, list(own)) for label, own in groupby(shown.items, lambda one: one[0])]
     return {"page": shown, "total": len(confident), "sections": sections, "least": least}
 
 
-def _review(advice: Advice, kept: bool, page: int) -> dict[str, Any]:
+def _review(worklist: Worklist, kept: bool, page: int) -> dict[str, Any]:
     unsettled = [
         suspect
-        for suspect in advice.suspects
-        if advice.determination(suspect.samples[0].specimen).how != KEPT
+        for suspect in worklist.suspects
+        if worklist.determination(suspect.samples[0].specimen).how != KEPT
     ]
-    settled = len(advice.suspects) - len(unsettled)
-    shown = advice.suspects if kept else unsettled
+    settled = len(worklist.suspects) - len(unsettled)
+    shown = worklist.suspects if kept else unsettled
     return {"page": paged(shown, page, 10), "total": len(shown), "kept": kept, "settled": settled}
 
 

@@ -3,12 +3,12 @@
 from itertools import islice
 from typing import Any
 
+from texture_app.labels import editing
+from texture_app.labels.spelling import spelling_variants
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import render
-from texture_app.ui.study import study_of
-from texture_app.workspace import labels
-from texture_app.workspace.advice import Advice, Specimen
-from texture_app.workspace.spelling import spelling_variants
+from texture_app.ui.suggestions import suggestion_job
+from texture_app.workspace.worklist import Specimen, Worklist
 
 CARDS_AHEAD = 10
 _ASK_AGAIN = Reply()  # after a restart, the page's waiting names arrive before the folder is open
@@ -24,17 +24,17 @@ class Bench(Panel):
         """The card on show, brought up to date, and the head of the queue, with `later` last."""
         if not self.state.collection:
             return _ASK_AGAIN
-        advice = study_of(self.state).advice
+        worklist = suggestion_job(self.state).worklist
         turn = {handle: at for at, handle in enumerate(later, 1)}
-        waiting = (advice.specimens[name] for name in advice.queue)
+        waiting = (worklist.specimens[name] for name in worklist.queue)
         ordered = sorted(waiting, key=lambda specimen: turn.get(specimen.handle, 0))
         ahead = islice((one for one in ordered if one.handle != showing), CARDS_AHEAD)
-        shown = next((one for one in advice.specimens.values() if one.handle == showing), None)
+        shown = next((one for one in worklist.specimens.values() if one.handle == showing), None)
         return Reply(
             data={
-                "showing": shown and self._card(advice, shown),
-                "next": [self._card(advice, specimen) for specimen in ahead],
-                "species": list(advice.species),
+                "showing": shown and self._card(worklist, shown),
+                "next": [self._card(worklist, specimen) for specimen in ahead],
+                "species": list(worklist.species),
             }
         )
 
@@ -42,12 +42,12 @@ class Bench(Panel):
     def name(self, handle: str, label: str, typed: bool) -> Reply:
         if not self.state.collection:
             return _ASK_AGAIN
-        before = study_of(self.state).advice
+        before = suggestion_job(self.state).worklist
         specimen = before.find(handle)
         how = "Typed" if typed else "Chosen from the suggestions"
-        edit = labels.label_specimens(before.collection, {specimen.name: label}, how)
+        edit = editing.label_specimens(before.collection, {specimen.name: label}, how)
         self.state.labels_changed()
-        after = study_of(self.state).advice
+        after = suggestion_job(self.state).worklist
         stored, warning = after.find(handle).label, None
         if specimen.label not in (None, stored):
             warning = f"{specimen.name} had been named {specimen.label}. Undo brings that back."
@@ -61,12 +61,12 @@ class Bench(Panel):
     def undo(self, number: int | None) -> Reply:
         if not self.state.collection:
             return _ASK_AGAIN
-        edit = labels.undo(self.state.collection, number)
+        edit = editing.undo(self.state.collection, number)
         self.state.labels_changed()
         return Reply(data={"said": f"Undone: {edit.change}."})
 
-    def _card(self, advice: Advice, specimen: Specimen) -> dict[str, Any]:
-        suggestion = advice.suggested.get(specimen.name)
+    def _card(self, worklist: Worklist, specimen: Specimen) -> dict[str, Any]:
+        suggestion = worklist.suggested.get(specimen.name)
         names: list[tuple[str, float | None]] = list(suggestion.names) if suggestion else []
         if specimen.label:  # in another page, while this one showed it
             names = [(specimen.label, None)]
@@ -75,7 +75,7 @@ class Bench(Panel):
             "specimen": specimen,
             "scans": list(filter(None, map(self.state.find, scans))),
             "names": names,
-            "advice": advice,
+            "worklist": worklist,
             "unfamiliar": bool(suggestion and suggestion.unfamiliar),
         }
         return {

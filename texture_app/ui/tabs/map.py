@@ -12,6 +12,7 @@ from texture_app.data.naming import percent
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.insight.projection import FEWEST_FOR_UMAP
+from texture_app.labels import editing
 from texture_app.plots import colouring
 from texture_app.plots.colouring import Colouring
 from texture_app.plots.marks import INK, MUTED
@@ -23,7 +24,6 @@ from texture_app.ui.panel import Reply, action
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged, title_of
 from texture_app.ui.state import State
-from texture_app.workspace import labels
 from texture_app.workspace.runs import Run
 
 PAGE = 16
@@ -40,7 +40,7 @@ class Scene:
     @cached_property
     def answers(self) -> list[tuple[str | None, float | None]]:
         judge = self.map.judge
-        renamed = labels.renamed_since(self.collection, judge.created) if judge else {}
+        renamed = editing.renamed_since(self.collection, judge.created) if judge else {}
         given = (self.map.answers.get(key, (None, None)) for key in self.map.keys)
         return [(name and renamed.get(name, name), sure) for name, sure in given]
 

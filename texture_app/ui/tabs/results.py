@@ -12,6 +12,7 @@ from texture_app.errors import UserError
 from texture_app.evaluation import confusions, verdicts
 from texture_app.export import evaluation_tables as tables
 from texture_app.export.methods import tally_remarks
+from texture_app.labels import editing
 from texture_app.plots.marks import cell_strength, cell_text, shortened
 from texture_app.progress import Progress
 from texture_app.ui.downloads import Form, saved
@@ -21,7 +22,7 @@ from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged
 from texture_app.ui.state import State
 from texture_app.ui.tabs.results_runs import PastRuns
-from texture_app.workspace import autoencoders, labels, runs
+from texture_app.workspace import autoencoders, runs
 from texture_app.workspace.runs import Run
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class Matrix(Relabelling):
         is_open = state.collection and any(state.find(sample.key) for sample, _ in shown)
         renamed = {}
         if state.collection and is_open:
-            renamed = labels.renamed_since(state.collection, run.created)
+            renamed = editing.renamed_since(state.collection, run.created)
         return {
             "truth": truth,
             "answer": answer,

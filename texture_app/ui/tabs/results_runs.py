@@ -4,8 +4,9 @@ from typing import Any
 
 from texture_app.data.naming import clean_name
 from texture_app.errors import UserError
+from texture_app.labels import editing
 from texture_app.ui.panel import Panel, Reply, action
-from texture_app.workspace import labels, runs
+from texture_app.workspace import runs
 
 
 class PastRuns(Panel):
@@ -24,9 +25,9 @@ class PastRuns(Panel):
 
     @action
     def rename(self, run: str, name: str) -> Reply:
-        if not 0 < len(name := clean_name(name)) <= labels.LONGEST_NAME:
+        if not 0 < len(name := clean_name(name)) <= editing.LONGEST_NAME:
             raise UserError(
-                f"A run's name has 1 to {labels.LONGEST_NAME} characters. Type another."
+                f"A run's name has 1 to {editing.LONGEST_NAME} characters. Type another."
             )
         self.state.update_run(run, name=name)
         return Reply(params={"renaming": None})

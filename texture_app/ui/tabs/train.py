@@ -3,7 +3,7 @@
 from typing import Any, Literal, get_args, get_origin
 
 from texture_app import measured
-from texture_app.data.readiness import advice
+from texture_app.data.readiness import readiness_notes
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
 from texture_app.recipes import DESCRIPTIONS, RECIPES, SETTINGS, Recipe, make_recipe
@@ -44,7 +44,7 @@ class Train(AsksProtocol):
             return {}
         chosen = make_recipe(recipe)
         return {
-            "advice": advice(collection),
+            "readiness_notes": readiness_notes(collection),
             "recipe": chosen,
             "everyday": _EVERYDAY,
             "papers": {

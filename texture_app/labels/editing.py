@@ -11,10 +11,9 @@ from texture_app.data.naming import clean_name
 from texture_app.data.samples import Box, Collection, Sample
 from texture_app.data.sheets import _MISSING as MISSING
 from texture_app.errors import UserError
-from texture_app.export.determinations import Determination
-from texture_app.export.leaf_labels import read_leaf_labels
-from texture_app.workspace import label_store as store
-from texture_app.workspace.label_history import (
+from texture_app.labels import store
+from texture_app.labels.determinations import Determination
+from texture_app.labels.history import (
     Edit,
     Labelling,
     Naming,
@@ -24,6 +23,7 @@ from texture_app.workspace.label_history import (
     Standing,
     replay,
 )
+from texture_app.labels.leaf_labels import read_leaf_labels
 
 LONGEST_NAME = 200
 Place = tuple[str, int | None]  # a file's name and a page

@@ -1,6 +1,6 @@
 import pytest
 
-from texture_app.workspace.spelling import spelling_variants
+from texture_app.labels.spelling import spelling_variants
 
 
 @pytest.mark.parametrize(

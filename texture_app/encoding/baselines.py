@@ -7,7 +7,7 @@ from torch import Tensor
 
 from texture_app.encoding.arrays import unit
 from texture_app.encoding.least_squares import Linear, combine_rows, gram_matrix
-from texture_app.encoding.networks import Lesson, Networks, train_networks
+from texture_app.encoding.networks import Networks, Objective, train_networks
 from texture_app.encoding.stage import Stage
 from texture_app.progress import SILENT, Progress
 
@@ -15,7 +15,7 @@ MOST_AXES = 2048
 
 
 @dataclass(frozen=True)
-class DirectNetwork(Stage):
+class DirectNetwork(Stage, tag="direct-network"):
     network: Networks
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -23,7 +23,7 @@ class DirectNetwork(Stage):
 
 
 @dataclass(frozen=True)
-class VectorAutoencoder(Stage):
+class VectorAutoencoder(Stage, tag="vector-autoencoder"):
     axes: Linear
     encoder: DirectNetwork
 
@@ -57,16 +57,16 @@ def fit_lda(x: Tensor, labels: Tensor, progress: Progress = SILENT) -> Linear:
 
 
 def fit_direct_network(
-    x: Tensor, lesson: Lesson, seed: int, progress: Progress = SILENT
+    x: Tensor, objective: Objective, seed: int, progress: Progress = SILENT
 ) -> DirectNetwork:
     progress("Training the network")
-    return DirectNetwork(train_networks(x.float()[None], lesson, [seed], progress.check))
+    return DirectNetwork(train_networks(x.float()[None], objective, [seed], progress.check))
 
 
 def fit_vector_autoencoder(
-    x: Tensor, lesson: Lesson, seed: int, progress: Progress = SILENT
+    x: Tensor, objective: Objective, seed: int, progress: Progress = SILENT
 ) -> VectorAutoencoder:
     """It learns on the principal coordinates, which lose nothing of the training vectors."""
     axes = fit_principal_axes(x, progress.part(0, 0.2))
-    trained = fit_direct_network(axes(x), lesson, seed, progress.part(0.2, 1))
+    trained = fit_direct_network(axes(x), objective, seed, progress.part(0.2, 1))
     return VectorAutoencoder(axes, DirectNetwork(trained.network.first_layers(1)))

@@ -18,9 +18,9 @@ MOST_IMAGES = 30_000  # a kernel of 3.6 GB
 
 
 @dataclass(frozen=True, eq=False)
-class Likeness:
+class ImageKernel:
     samples: tuple[Sample, ...]
-    kernel: Tensor  # (images, images), of mean diagonal one
+    matrix: Tensor  # (images, images), of mean diagonal one
     twins: Sequence[tuple[int, int]] = ()  # positions of pictures that are nearly the same
 
 
@@ -32,9 +32,9 @@ def require_comparable(samples: Sequence[Sample]) -> None:
         )
 
 
-def measure_likeness(samples: Sequence[Sample], vectors: Tensor, progress: Progress) -> Likeness:
+def compute_kernel(samples: Sequence[Sample], vectors: Tensor, progress: Progress) -> ImageKernel:
     if len(vectors) > EXACT_IMAGES:
         vectors = torch.cat([sketch(rows, SKETCH_SIZE).half() for rows in vectors.split(64)])
     kernel = gram_matrix(vectors, torch.arange(len(vectors)), progress.part(0, 0.5))
     kernel /= kernel.diagonal().mean().clamp_min(1e-12)
-    return Likeness(tuple(samples), kernel, find_twins(samples, kernel, progress.part(0.5, 1)))
+    return ImageKernel(tuple(samples), kernel, find_twins(samples, kernel, progress.part(0.5, 1)))

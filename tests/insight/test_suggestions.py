@@ -7,29 +7,29 @@ from texture_app import api
 from texture_app.data.demo import draw_window
 from texture_app.data.images import probe
 from texture_app.insight.explanation import explain
-from texture_app.insight.suggestions import Adviser
+from texture_app.insight.suggestions import Suggester
 from texture_app.insight.suspects import find_suspects
 
 
 @pytest.fixture(scope="module")
-def likeness(three_species):
-    return api.likeness(three_species)
+def kernel(three_species):
+    return api.image_kernel(three_species)
 
 
 def species_of(specimen):
     return specimen.split("/")[0]
 
 
-def test_with_no_labels_the_first_offers_are_varied(likeness):
-    queue = Adviser(likeness).suggest([None] * len(likeness.samples)).queue
+def test_with_no_labels_the_first_offers_are_varied(kernel):
+    queue = Suggester(kernel).suggest([None] * len(kernel.samples)).queue
     assert len(queue) == 18
     assert len({species_of(offer.specimen) for offer in queue[:3]}) == 3
 
 
-def test_an_unseen_species_comes_first_and_the_others_are_named(likeness):
+def test_an_unseen_species_comes_first_and_the_others_are_named(kernel):
     named = {f"{name}/leaf {leaf}" for name in ("pilosa", "punctata") for leaf in (1, 2, 3)}
-    labels = [s.label if s.specimen in named else None for s in likeness.samples]
-    queue = Adviser(likeness).suggest(labels).queue
+    labels = [s.label if s.specimen in named else None for s in kernel.samples]
+    queue = Suggester(kernel).suggest(labels).queue
     assert species_of(queue[0].specimen) == "parallela"
     for offer in queue:
         if species_of(offer.specimen) == "parallela":
@@ -38,16 +38,16 @@ def test_an_unseen_species_comes_first_and_the_others_are_named(likeness):
             assert offer.names[0][0] == species_of(offer.specimen)
 
 
-def test_groups_of_look_alikes_hold_one_species(likeness):
-    adviser = Adviser(likeness)
-    groups = adviser.groups_of(adviser.names)
+def test_groups_of_look_alikes_hold_one_species(kernel):
+    suggester = Suggester(kernel)
+    groups = suggester.groups_of(suggester.names)
     assert len(groups) >= 3
     assert all(len(set(map(species_of, group))) == 1 for group in groups)
 
 
-def test_a_wrong_label_is_the_only_suspect(likeness):
-    labels = ["pilosa" if s.specimen == "punctata/leaf 2" else s.label for s in likeness.samples]
-    (suspect,) = find_suspects(likeness, labels)
+def test_a_wrong_label_is_the_only_suspect(kernel):
+    labels = ["pilosa" if s.specimen == "punctata/leaf 2" else s.label for s in kernel.samples]
+    (suspect,) = find_suspects(kernel, labels)
     assert (suspect.samples[0].specimen, suspect.suggested) == ("punctata/leaf 2", "punctata")
 
 

@@ -1,4 +1,4 @@
-"""The open collection's likeness, measured once in the background, and the advice drawn from it."""
+"""The open collection's kernel, measured once in the background, and the worklist drawn from it."""
 
 import threading
 from dataclasses import replace
@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 from texture_app.data.samples import Sample
 from texture_app.progress import Progress
 from texture_app.ui.state import State
-from texture_app.workspace.advice import Advice
+from texture_app.workspace.worklist import Worklist
 
 if TYPE_CHECKING:
-    from texture_app.insight.suggestions import Adviser
+    from texture_app.insight.suggestions import Suggester
 
 _JOB = "study"
 
 
-class Study:
+class SuggestionJob:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._adviser: Adviser | None = None
-        self._advice: Advice | None = None
+        self._suggester: Suggester | None = None
+        self._worklist: Worklist | None = None
         self._begun: list[str] = []  # the images of the latest attempt
         self._lock = threading.Lock()
 
@@ -29,17 +29,17 @@ class Study:
         return self._state.jobs.running(_JOB) is not None
 
     @property
-    def advice(self) -> Advice:
+    def worklist(self) -> Worklist:
         with self._lock:
             collection = self._state.require_collection()
-            if not self._advice or self._advice.collection is not collection:
-                self._adviser = self._adviser_for(collection.samples)
-                self._advice = Advice(collection, self._adviser)
-            return self._advice
+            if not self._worklist or self._worklist.collection is not collection:
+                self._suggester = self._suggester_for(collection.samples)
+                self._worklist = Worklist(collection, self._suggester)
+            return self._worklist
 
     def begin_once(self) -> None:
         """Start, unless it was tried for these images: a cancelled study stays cancelled."""
-        if self.advice.adviser or self._begun == _keys(self.advice.collection.samples):
+        if self.worklist.suggester or self._begun == _keys(self.worklist.collection.samples):
             return
         if self.running:  # on the collection that was open before
             self._state.jobs.cancel(_JOB)
@@ -51,34 +51,34 @@ class Study:
 
         def work(progress: Progress) -> None:
             from texture_app import api
-            from texture_app.insight.suggestions import Adviser
+            from texture_app.insight.suggestions import Suggester
 
-            adviser = Adviser(api.likeness(collection, progress=progress))
+            suggester = Suggester(api.image_kernel(collection, progress=progress))
             with self._lock:
-                self._adviser, self._advice = adviser, None
+                self._suggester, self._worklist = suggester, None
 
         with self._lock:
             if not self.running:
                 self._begun = _keys(collection.samples)
                 self._state.jobs.start(_JOB, "Studying the images", work)
 
-    def _adviser_for(self, samples: tuple[Sample, ...]) -> "Adviser | None":
-        if not self._adviser:
+    def _suggester_for(self, samples: tuple[Sample, ...]) -> "Suggester | None":
+        if not self._suggester:
             return None
-        likeness = self._adviser.likeness
-        if _keys(likeness.samples) != _keys(samples):
-            if self._begun == _keys(likeness.samples):
+        kernel = self._suggester.kernel
+        if _keys(kernel.samples) != _keys(samples):
+            if self._begun == _keys(kernel.samples):
                 self._begun = []
             return None
-        if _places(likeness.samples) == _places(samples):
-            return self._adviser
-        return type(self._adviser)(replace(likeness, samples=samples))
+        if _places(kernel.samples) == _places(samples):
+            return self._suggester
+        return type(self._suggester)(replace(kernel, samples=samples))
 
 
 @lru_cache(maxsize=1)
-def study_of(state: State) -> Study:
+def suggestion_job(state: State) -> SuggestionJob:
     """The one that all tabs share."""
-    return Study(state)
+    return SuggestionJob(state)
 
 
 def _keys(samples: tuple[Sample, ...]) -> list[str]:

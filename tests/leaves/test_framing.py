@@ -5,22 +5,22 @@ import pytest
 from PIL import Image
 
 from texture_app.data.demo import draw_window
-from texture_app.data.framing import (
-    Framed,
-    Framing,
-    Windows,
-    cut_collection,
-    frame,
-    framing_of,
-    has_whole_leaves,
-    suggest_windows,
-)
 from texture_app.data.images import read_samples
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
+from texture_app.leaves.framing import (
+    Pictures,
+    ScanProfile,
+    Windows,
+    cut_collection,
+    frame,
+    has_whole_leaves,
+    scan_profile,
+    suggest_windows,
+)
 
 LARGE, OTHER, TINY = (190, 250, 400, 220, 70), (500, 230, 360, 170, 100), (660, 460, 50, 26, 0)
-WINDOW_MODEL = Framing(windows=True, size=48, dpi=600)
+WINDOW_MODEL = ScanProfile(windows=True, size=48, dpi=600)
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_each_leaf_becomes_a_specimen_and_small_ones_are_reported(scan):
     assert cut.classes == {"oak": 10} and sides(cut.samples) == {(48, 48)}
     [skipped] = cut.skipped
     assert skipped.reason.startswith("Leaf 3 is too small for a window of 48 px")
-    assert framing_of(cut.samples) == Framing(windows=True, size=48)
+    assert scan_profile(cut.samples) == ScanProfile(windows=True, size=48)
 
 
 def test_a_named_specimen_stays_whole(scan):
@@ -61,7 +61,7 @@ def test_mixed_resolutions_are_cut_to_one_scale(scan):
     cut = cut_collection(collection_of(*pages), Windows(64, 1))
     assert [sides([window]) for window in cut.samples] == [{(32, 32)}, {(64, 64)}, {(64, 64)}]
     assert [image.size for image in read_samples(cut.samples)] == [(64, 64)] * 3
-    assert framing_of(cut.samples) == Framing(windows=True, size=64, dpi=600)
+    assert scan_profile(cut.samples) == ScanProfile(windows=True, size=64, dpi=600)
 
 
 def test_one_small_picture_is_used_whole_and_the_rest_stay_windows(scan, draw_scan, save_sample):
@@ -69,7 +69,7 @@ def test_one_small_picture_is_used_whole_and_the_rest_stay_windows(scan, draw_sc
     cut = cut_collection(collection_of(scan(LARGE), small), Windows(64, 3))
     assert cut.notes[0].startswith("Cut 3 windows of 64 px from 1 leaf.")
     assert cut.notes[1] == "Used whole, being hardly larger than a window: small.png."
-    assert framing_of(cut.samples) == Framing(windows=True, size=64)
+    assert scan_profile(cut.samples) == ScanProfile(windows=True, size=64)
 
 
 def test_a_region_chosen_by_hand(scan):
@@ -77,7 +77,7 @@ def test_a_region_chosen_by_hand(scan):
     cut = cut_collection(collection_of(page), Windows(32, 4), {page.image_id: (700, 250, 400, -9)})
     assert len(cut.samples) == 4
     assert all(w.box[0] >= 400 and w.box[3] <= 250 for w in cut.samples)
-    assert frame(page, Framing(), region=(0, 0, 90, 9000)).leaves[0][0].box == (0, 0, 90, 640)
+    assert frame(page, ScanProfile(), region=(0, 0, 90, 9000)).leaves[0][0].box == (0, 0, 90, 640)
     with pytest.raises(UserError, match="holds no part"):
         frame(page, WINDOW_MODEL, region=(900, 0, 950, 50))
 
@@ -95,18 +95,18 @@ def test_ready_cut_windows_are_told_from_photos_and_small_whole_leaves(draw_scan
     window = save_sample(draw_window(0, 0, 0), "window.png", dpi=(1200, 1200))
     photo = save_sample(draw_window(0, 0, 0).crop((0, 0, 96, 128)).convert("L"), "photo.png")
     leaf = save_sample(draw_scan(LARGE, equipment=False)[0].resize((224, 224)), "leaf.png")
-    assert framing_of([window]) == Framing(windows=True, size=128, dpi=1200)
-    assert framing_of([photo]) == Framing(grey=True)
-    assert framing_of([leaf]) == Framing()
-    assert Framing(**json.loads(json.dumps(asdict(WINDOW_MODEL)))) == WINDOW_MODEL
+    assert scan_profile([window]) == ScanProfile(windows=True, size=128, dpi=1200)
+    assert scan_profile([photo]) == ScanProfile(grey=True)
+    assert scan_profile([leaf]) == ScanProfile()
+    assert ScanProfile(**json.loads(json.dumps(asdict(WINDOW_MODEL)))) == WINDOW_MODEL
 
 
 def test_sizes_alone_decide_that_an_image_is_used_whole(save_sample):
     window = save_sample(draw_window(0, 0, 0, 60))
     window.path.unlink()
-    assert frame(window, WINDOW_MODEL) == Framed([[window]])
+    assert frame(window, WINDOW_MODEL) == Pictures([[window]])
     photo = replace(window, size=(4000, 3000))
-    assert frame(photo, Framing()) == Framed([[photo]])
+    assert frame(photo, ScanProfile()) == Pictures([[photo]])
 
 
 @pytest.mark.parametrize(

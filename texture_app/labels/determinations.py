@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from texture_app.export.leaf_labels import LeafLabels
+from texture_app.labels.leaf_labels import LeafLabels
 
 Source = Literal["person", "sheet", "names"]
 

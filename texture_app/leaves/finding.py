@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from texture_app.data.background import TOLERANCE, distance, find_background, is_green, is_light
 from texture_app.data.samples import Box
+from texture_app.leaves.background import TOLERANCE, distance, find_background, is_green, is_light
 
 _WORKING_SIDE, _WORKING_BREADTH = 1400, 64
 _LEAST_AREA = 3e-4  # of the sheet: 19 mm² of an A4 page

@@ -16,7 +16,7 @@ from texture_app.encoding.arrays import inner_products, sketch
 from texture_app.encoding.holdout import has_classmates, spread_over_classes
 from texture_app.encoding.least_squares import held_out_scores, held_out_variances, ridge_inverse
 from texture_app.encoding.stage import Stage
-from texture_app.features.variation import View
+from texture_app.features.augmentation import View
 from texture_app.model.head import row_ridges
 
 SKETCH_SIZE = 8192
@@ -27,7 +27,7 @@ FAR = 4.0  # deviations of the unexplained share at which an image is refused wh
 
 
 @dataclass(frozen=True, eq=False)
-class Familiarity(Stage):
+class NoveltyDetector(Stage, tag="novelty"):
     sketches: Tensor  # (references, size), centred, of mean square length one
     labels: Tensor
     references: tuple[tuple[str, str, str] | None, ...]  # key, name, specimen; None for a copy
@@ -53,7 +53,7 @@ class Familiarity(Stage):
         return (sketch(vectors, SKETCH_SIZE) - self.centre) * self.gain
 
     def __call__(self, vectors: Tensor) -> Tensor:
-        """Each image's strangeness. Above zero, the model abstains."""
+        """Each image's novelty. Above zero, the model abstains."""
         x = self.locate(vectors)
         kernel = x @ self._rows.T + 1
         weights = kernel @ self._inverse
@@ -68,9 +68,9 @@ class Familiarity(Stage):
         return torch.stack([z[:, 0] + weight * z[:, 1], z[:, 1]], dim=1)
 
 
-def fit_familiarity(
+def fit_novelty_detector(
     vectors: Tensor, labels: Tensor, groups: Tensor, views: Sequence[View]
-) -> Familiarity:
+) -> NoveltyDetector:
     rows = spread_over_classes(labels, groups, MOST_REFERENCES)
     labels, groups, views = labels[rows], groups[rows], [views[row] for row in rows.tolist()]
     x = torch.cat([sketch(vectors[some], SKETCH_SIZE) for some in rows.split(64)])
@@ -81,7 +81,7 @@ def fit_familiarity(
     )
     usual, spread = torch.zeros(int(labels.max()) + 1, 2), torch.ones(2)
     sketches = ((x - centre) * gain).half()
-    draft = Familiarity(sketches, labels, names, centre, gain, usual, spread, torch.zeros(2))
+    draft = NoveltyDetector(sketches, labels, names, centre, gain, usual, spread, torch.zeros(2))
 
     inverse = draft._inverse
     scores = held_out_scores(inverse, functional.one_hot(labels).float(), groups)

@@ -16,8 +16,8 @@ from pydantic import Field, TypeAdapter
 
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
+from texture_app.labels.history import Change, Edit
 from texture_app.storage import workspace_folder
-from texture_app.workspace.label_history import Change, Edit
 
 FORMAT_VERSION = 1
 _SCHEMA = (

@@ -10,9 +10,8 @@ import pytest
 from PIL import Image
 
 from texture_app.errors import UserError
-from texture_app.workspace import label_store
-from texture_app.workspace.collections import open_and_remember, open_collection
-from texture_app.workspace.labels import (
+from texture_app.labels import store
+from texture_app.labels.editing import (
     determinations,
     history,
     label_specimens,
@@ -21,6 +20,7 @@ from texture_app.workspace.labels import (
     undo,
     with_stored_labels,
 )
+from texture_app.workspace.collections import open_and_remember, open_collection
 
 
 def draw(path, seed):
@@ -42,7 +42,7 @@ def labels(folder, **options):
 
 def test_only_a_persons_name_counts_as_confirmed(folder):
     collection = open_collection(folder)
-    assert not label_store.store_path().exists()
+    assert not store.store_path().exists()
     label_specimens(collection, {"x-1.png": "  OAK "}, who="Inês")
     assert labels(folder) == ["elm", "oak", "oak", "oak"]
     *others, named = determinations(collection)
@@ -109,11 +109,12 @@ def test_an_image_that_changed_under_its_name_loses_its_label(folder):
 def test_processes_write_side_by_side_and_a_kill_loses_nothing(folder):
     script = (
         "import os, sys\n"
-        "from texture_app.workspace import collections, labels, label_store\n"
+        "from texture_app.labels import editing, store\n"
+        "from texture_app.workspace import collections\n"
         "collection = collections.open_collection(sys.argv[1])\n"
-        "for n in range(15): labels.label_specimens(collection, {'x-1.png': f's{n}'})\n"
+        "for n in range(15): editing.label_specimens(collection, {'x-1.png': f's{n}'})\n"
         "assert 'torch' not in sys.modules\n"
-        "with label_store._transaction(write=True) as db:\n"
+        "with store._transaction(write=True) as db:\n"
         "    db.execute('DELETE FROM edits'); os._exit(9)\n"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, folder]) for _ in range(2)]
@@ -171,11 +172,11 @@ def test_each_leaf_of_a_sheet_keeps_its_own_name_however_it_is_cut(folder):
 
 def test_a_newer_or_damaged_store_is_refused_and_left_alone(folder):
     label_specimens(open_collection(folder), {"x-1.png": "ash"})
-    with closing(sqlite3.connect(label_store.store_path())) as db:
+    with closing(sqlite3.connect(store.store_path())) as db:
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(UserError, match="newer"):
         open_collection(folder)
-    label_store.store_path().write_bytes(b"damaged" * 99)
+    store.store_path().write_bytes(b"damaged" * 99)
     with pytest.raises(UserError, match="Cannot read the labels"):
         open_collection(folder)
-    assert label_store.store_path().read_bytes() == b"damaged" * 99
+    assert store.store_path().read_bytes() == b"damaged" * 99

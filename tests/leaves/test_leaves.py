@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from texture_app.data.demo import draw_window
-from texture_app.data.leaves import close_up, find_leaves, leaves_on_sheet
+from texture_app.leaves.finding import close_up, find_leaves, leaves_on_sheet
 
 TWO = [(190, 250, 400, 220, 70), (500, 230, 360, 170, 100)]  # x, y, length, width, degrees
 

@@ -9,10 +9,16 @@ from statistics import median
 from pydantic import TypeAdapter
 
 from texture_app.data.images import UnreadableImage, read_image
-from texture_app.data.leaves import Leaf, close_up, filled_with_leaf, find_leaves, leaves_on_sheet
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Box, Collection, Sample, Skipped
 from texture_app.errors import UserError
+from texture_app.leaves.finding import (
+    Leaf,
+    close_up,
+    filled_with_leaf,
+    find_leaves,
+    leaves_on_sheet,
+)
 from texture_app.progress import SILENT, Progress
 from texture_app.storage import cache_folder, remembered
 
@@ -42,7 +48,7 @@ class Windows:
 
 
 @dataclass(frozen=True)
-class Framing:
+class ScanProfile:
     """What a model remembers of the pictures that it learnt from."""
 
     windows: bool = False
@@ -52,7 +58,7 @@ class Framing:
 
 
 @dataclass(frozen=True)
-class Framed:
+class Pictures:
     leaves: list[list[Sample]]  # the pictures to classify, by leaf
     notes: tuple[str, ...] = ()
 
@@ -122,10 +128,10 @@ def cut_collection(
     )
 
 
-def framing_of(samples: Sequence[Sample]) -> Framing:
+def scan_profile(samples: Sequence[Sample]) -> ScanProfile:
     """Small squares of one size count as ready-cut windows, unless they show whole leaves."""
     dpi = _usual_dpi(samples)
-    whole = Framing(dpi=dpi, grey=2 * sum(sample.grey for sample in samples) > len(samples))
+    whole = ScanProfile(dpi=dpi, grey=2 * sum(sample.grey for sample in samples) > len(samples))
     if not samples:
         return whole
     alike = [sample for sample in samples if sample.dpi == dpi]
@@ -138,31 +144,33 @@ def framing_of(samples: Sequence[Sample]) -> Framing:
 
 
 def frame(
-    sample: Sample, framing: Framing, count: int = Windows.count, region: Box | None = None
-) -> Framed:
+    sample: Sample, profile: ScanProfile, count: int = Windows.count, region: Box | None = None
+) -> Pictures:
     """What to show a model of one page, or of the `region` of it that was chosen by hand."""
-    notes = _differences(sample, framing)
-    if not (framing.windows and framing.size):
-        return Framed([[replace(sample, box=_within(sample, region)) if region else sample]], notes)
-    cut = _cut(sample, Windows(max(framing.size, _SMALLEST_WINDOW), count), framing.dpi, region)
+    notes = _differences(sample, profile)
+    if not (profile.windows and profile.size):
+        return Pictures(
+            [[replace(sample, box=_within(sample, region)) if region else sample]], notes
+        )
+    cut = _cut(sample, Windows(max(profile.size, _SMALLEST_WINDOW), count), profile.dpi, region)
     if not cut.leaves:
         return cut
     if any(window.leaf for leaf in cut.leaves for window in leaf):
-        notes += _scale_note(sample, framing)
-    return Framed(cut.leaves, notes + cut.notes)
+        notes += _scale_note(sample, profile)
+    return Pictures(cut.leaves, notes + cut.notes)
 
 
-def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) -> Framed:
+def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) -> Pictures:
     """Windows that cover what `windows.size` pixels do at `dpi`."""
     size = max(1, round(windows.size * page.dpi / dpi)) if page.dpi and dpi else windows.size
     page = replace(page, box=_within(page, region)) if region else page
     if max(page.extent) <= _STILL_ONE_WINDOW * max(size, windows.size):
-        return Framed([[page]])
+        return Pictures([[page]])
     path = cache_folder() / _CUTS_FOLDER / f"{page.key}-{windows.count}x{size}.json"
     boxes, notes = remembered(path, _CUT_FORMAT, lambda: _find_boxes(page, size, windows.count))
     side = None if size == windows.size else windows.size
     leaves = [[replace(page, leaf=n, box=box, side=side) for box in boxes[n]] for n in boxes]
-    return Framed(leaves, tuple(notes))
+    return Pictures(leaves, tuple(notes))
 
 
 def _find_boxes(page: Sample, size: int, count: int) -> _Cut:
@@ -202,28 +210,28 @@ def _usual_dpi(samples: Sequence[Sample]) -> float | None:
     return Counter(sample.dpi for sample in samples).most_common(1)[0][0] if samples else None
 
 
-def _other_dpi(sample: Sample, framing: Framing) -> bool:
-    if not (sample.dpi and framing.dpi):
+def _other_dpi(sample: Sample, profile: ScanProfile) -> bool:
+    if not (sample.dpi and profile.dpi):
         return False
-    return not 1 / _SAME_DPI < sample.dpi / framing.dpi < _SAME_DPI
+    return not 1 / _SAME_DPI < sample.dpi / profile.dpi < _SAME_DPI
 
 
-def _differences(sample: Sample, framing: Framing) -> tuple[str, ...]:
+def _differences(sample: Sample, profile: ScanProfile) -> tuple[str, ...]:
     notes = []
-    if sample.grey != framing.grey:
+    if sample.grey != profile.grey:
         own, learnt = ("grey", "colour") if sample.grey else ("in colour", "grey")
         notes.append(f"This image is {own}, but the model learnt from {learnt} images.")
-    if _other_dpi(sample, framing):
+    if _other_dpi(sample, profile):
         notes.append(
-            f"This image is at {sample.dpi:g} dpi, but the model learnt at {framing.dpi:g} dpi."
+            f"This image is at {sample.dpi:g} dpi, but the model learnt at {profile.dpi:g} dpi."
         )
     return tuple(notes)
 
 
-def _scale_note(sample: Sample, framing: Framing) -> tuple[str, ...]:
-    if sample.dpi and framing.dpi:
-        return ("Windows were cut at the training scale.",) if _other_dpi(sample, framing) else ()
-    unknown = "this image" if framing.dpi else "the training images"
+def _scale_note(sample: Sample, profile: ScanProfile) -> tuple[str, ...]:
+    if sample.dpi and profile.dpi:
+        return ("Windows were cut at the training scale.",) if _other_dpi(sample, profile) else ()
+    unknown = "this image" if profile.dpi else "the training images"
     return (f"The resolution of {unknown} is not known, so windows were cut pixel for pixel.",)
 
 

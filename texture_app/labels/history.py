@@ -7,8 +7,8 @@ from typing import Literal
 
 from texture_app.data.naming import counted
 from texture_app.data.samples import Box, Sample
-from texture_app.export.determinations import Determination
-from texture_app.export.leaf_labels import read_leaf_labels
+from texture_app.labels.determinations import Determination
+from texture_app.labels.leaf_labels import read_leaf_labels
 
 _SAME_LEAF = 0.5  # of the smaller box, shared
 

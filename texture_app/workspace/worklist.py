@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
-from texture_app.export.determinations import Determination, joint_determination
-from texture_app.workspace.labels import determinations
+from texture_app.labels.determinations import Determination, joint_determination
+from texture_app.labels.editing import determinations
 
 if TYPE_CHECKING:
-    from texture_app.insight.suggestions import Adviser, Suggestion, Suggestions
+    from texture_app.insight.suggestions import Suggester, Suggestion, Suggestions
     from texture_app.insight.suspects import Suspect
 
 
@@ -32,11 +32,11 @@ class Specimen:
         return labels.pop() if len(labels) == 1 else None
 
 
-class Advice:
-    """For one state of the labels. Without an adviser there is a queue, but no suggestion."""
+class Worklist:
+    """For one state of the labels. Without a suggester there is a queue, but no suggestion."""
 
-    def __init__(self, collection: Collection, adviser: "Adviser | None" = None) -> None:
-        self.collection, self.adviser = collection, adviser
+    def __init__(self, collection: Collection, suggester: "Suggester | None" = None) -> None:
+        self.collection, self.suggester = collection, suggester
         self._members = collection.specimens
         self._labels = [sample.label for sample in collection.samples]
         self.specimens = {
@@ -68,7 +68,7 @@ class Advice:
 
     @cached_property
     def suggestions(self) -> "Suggestions | None":
-        return self.adviser.suggest(self._labels) if self.adviser and self.unlabelled else None
+        return self.suggester.suggest(self._labels) if self.suggester and self.unlabelled else None
 
     @cached_property
     def suggested(self) -> dict[str, "Suggestion"]:
@@ -81,8 +81,8 @@ class Advice:
     def references(self, specimen: str, label: str, most: int = 3) -> list[Sample]:
         """Images of the species, from its other specimens that are likest this one."""
         others = [name for name in self.species.get(label, ()) if name != specimen]
-        if self.adviser and others:
-            others = self.adviser.look_alikes(specimen, others, most)
+        if self.suggester and others:
+            others = self.suggester.look_alikes(specimen, others, most)
         return self.examples(others, label, most)
 
     def examples(self, specimens: list[str], label: str, most: int = 3) -> list[Sample]:
@@ -96,7 +96,7 @@ class Advice:
         return [sample for _, sample in sorted(images, key=lambda pair: pair[0])[:most]]
 
     def look_alike_groups(self) -> list[list[Specimen]]:
-        groups = self.adviser.groups_of(self.queue) if self.adviser else []
+        groups = self.suggester.groups_of(self.queue) if self.suggester else []
         return [[self.specimens[name] for name in group] for group in groups]
 
     def confident(self, least: float) -> list[tuple[str, float, Specimen]]:
@@ -110,8 +110,8 @@ class Advice:
 
     @cached_property
     def suspects(self) -> list["Suspect"]:
-        if not self.adviser:
+        if not self.suggester:
             return []
         from texture_app.insight.suspects import find_suspects
 
-        return find_suspects(self.adviser.likeness, self._labels)
+        return find_suspects(self.suggester.kernel, self._labels)

@@ -1,0 +1,58 @@
+"""Commands on a folder and its labels."""
+
+from argparse import Namespace
+
+import texture_app as app
+from texture_app.cli.opening import open_folder, skip_notes
+from texture_app.cli.outputs import TABLES, check_output
+from texture_app.cli.printing import print_json, print_table, progress_bar, say
+from texture_app.data.naming import counted
+from texture_app.data.readiness import readiness_notes
+
+
+def check(arguments: Namespace) -> None:
+    collection = open_folder(arguments, quietly=True)
+    notes = [*collection.notes, *readiness_notes(collection)]
+    if arguments.json:
+        print_json(
+            {
+                "images": len(collection.samples),
+                "classes": collection.classes,
+                "specimens": len(collection.specimens),
+                "unlabelled": len(collection.samples) - len(collection.labelled),
+                "skipped": [vars(skipped) for skipped in collection.skipped],
+                "rows_without_image": collection.rows_without_image,
+                "images_without_row": collection.images_without_row,
+                "notes": notes,
+            }
+        )
+        return
+    found = f"Found {counted(len(collection.samples), 'image')}."
+    print(found, *notes, *skip_notes(collection), sep="\n")
+    if collection.classes:
+        print_table(["class", "images"], collection.classes.items())
+
+
+def suspects(arguments: Namespace) -> None:
+    collection = open_folder(arguments)
+    with progress_bar() as progress:
+        rows = [suspect.row() for suspect in app.suspects(collection, progress=progress)]
+    if arguments.json:
+        print_json(rows)
+    elif rows:
+        print_table(["file", "why"], ([row["file"], row["reason"]] for row in rows))
+    else:
+        print("No label is contradicted, and no image is repeated.")
+
+
+def export(arguments: Namespace) -> None:
+    check_output(arguments, "output", *TABLES)
+    collection, predictions = open_folder(arguments), None
+    if arguments.model:
+        with progress_bar() as progress:
+            model = app.load_model(arguments.model)
+            predictions = app.predict(collection, model, progress=progress)
+    app.export_labels(
+        collection, arguments.output, arguments.table, predictions, plain=arguments.plain
+    )
+    say(f"Saved {arguments.output}.")

@@ -1,0 +1,44 @@
+"""Commands that fit a model or an autoencoder."""
+
+from argparse import Namespace
+
+import texture_app as app
+from texture_app.cli.opening import open_folder
+from texture_app.cli.options import given, one_recipe
+from texture_app.cli.outputs import check_output
+from texture_app.cli.printing import print_table, progress_bar, say
+from texture_app.leaves.framing import suggest_windows
+from texture_app.recipes import DESCRIPTIONS, RECIPES, SETTINGS
+
+
+def recipes(_: Namespace) -> None:
+    print_table(["recipe", ""], DESCRIPTIONS.items())
+    print()
+    usual = RECIPES["default"].model_dump()
+    rows = ([key, str(usual[key]).strip("()").replace(" ", ""), SETTINGS[key]] for key in SETTINGS)
+    print_table(["setting", "in default", ""], rows)
+
+
+def train(arguments: Namespace) -> None:
+    recipe = one_recipe(arguments)
+    check_output(arguments, "output")
+    collection = open_folder(arguments)
+    if not arguments.windows and (windows := suggest_windows(collection)):
+        say(f"These leaves lose detail when used whole. Consider --windows {windows.size}.")
+    with progress_bar() as progress:
+        model = app.train(collection, recipe, autoencoder=arguments.autoencoder, progress=progress)
+    model.save(arguments.output)
+    say(f"Saved {arguments.output}: {len(model.classes)} classes, {model.card.images:,} images.")
+
+
+def pretrain(arguments: Namespace) -> None:
+    check_output(arguments, "output")
+    options = given(arguments, "steps", "noise", "skips", "seed")
+    resume = arguments.output if arguments.resume else None
+    collection = open_folder(arguments)
+    with progress_bar() as progress:
+        done = app.pretrain(
+            collection, arguments.output, resume=resume, progress=progress, **options
+        )
+    steps, loss, _ = done.history[-1]
+    say(f"Saved {arguments.output} after {steps:,} steps, at a mean squared error of {loss:.5f}.")

@@ -1,0 +1,28 @@
+"""Opening the folder that a command was given."""
+
+from argparse import Namespace
+
+import texture_app as app
+from texture_app.cli.printing import progress_bar, say
+from texture_app.data.readiness import readiness_notes
+from texture_app.data.samples import Collection
+
+
+def open_folder(arguments: Namespace, quietly: bool = False) -> Collection:
+    with progress_bar() as progress:
+        collection = app.open_collection(
+            arguments.folder, arguments.labels, arguments.pattern, progress
+        )
+    cut = {"size": arguments.windows, "count": arguments.window_count}
+    if cut := {key: value for key, value in cut.items() if value is not None}:
+        with progress_bar() as progress:
+            collection = app.cut_collection(collection, app.Windows(**cut), progress=progress)
+    if not quietly:
+        say(*collection.notes, *skip_notes(collection))
+        if len(collection.classes) > 1 and not getattr(arguments, "splits", None):
+            say(*readiness_notes(collection))
+    return collection
+
+
+def skip_notes(collection: Collection) -> list[str]:
+    return [f"Skipped {skipped.file}: {skipped.reason}" for skipped in collection.skipped]

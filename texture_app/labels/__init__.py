@@ -1,0 +1,1 @@
+"""Names that people give: their store, their history, and what they mean."""

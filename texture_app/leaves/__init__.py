@@ -1,0 +1,1 @@
+"""Finding leaves on a page, cutting them out or into windows, and measuring them."""
