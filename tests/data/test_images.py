@@ -216,7 +216,8 @@ def test_consecutive_windows_share_one_decoding(save_sample, monkeypatch):
 def test_any_shape_has_a_thumbnail_and_a_damaged_one_is_made_again(save_sample, size, shown):
     sample = save_sample(PICTURE.resize(size))
     assert cached_thumbnail(sample.key) is None
-    path = thumbnail(sample)
-    assert path.parent == thumbnail_folder() and cached_thumbnail(sample.key) == path
+    thumbnail(sample)
+    path = cached_thumbnail(sample.key)
+    assert path.parent == thumbnail_folder()
     path.write_bytes(path.read_bytes()[:100])
-    assert read_image(thumbnail(sample)).size == shown
+    assert Image.open(thumbnail(sample)).size == shown

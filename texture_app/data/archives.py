@@ -1,18 +1,18 @@
 """Unpacking a zip into the cache, within limits."""
 
-import hashlib
 import lzma
 import shutil
 import zipfile
 import zlib
-from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
+from texture_app.cache import Cache
 from texture_app.errors import UserError
-from texture_app.storage import atomic_write, cache_folder, trim
+from texture_app.storage import atomic_write
 
 MAX_UNPACKED_BYTES = 50 * 10**9
 KEPT_BYTES = 10 * 10**9  # of zips that were unpacked earlier
+_IN_USE_SECONDS = 24 * 3600  # another process may have the zip open
 MAX_MEMBERS = 500_000
 _MAX_EXPANSION = 200  # scans shrink a few times; only blank or hostile data shrinks this much
 _ALWAYS_ALLOWED_BYTES = 2 * 10**9
@@ -34,12 +34,10 @@ def unpack(path: Path) -> Path:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             _check_limits(path, members)
-            listing = repr([(m.filename, m.file_size, m.CRC) for m in members]).encode()
-            folder = cache_folder() / "archives" / hashlib.sha256(listing).hexdigest()[:24]
+            cache = Cache("archives", KEPT_BYTES, _IN_USE_SECONDS)
+            folder = cache.path(members=[(m.filename, m.file_size, m.CRC) for m in members])
+            cache.make_room(0 if folder.exists() else sum(m.file_size for m in members))
             folder.mkdir(parents=True, exist_ok=True)
-            with suppress(OSError):  # a read-only cache may hold it already
-                folder.touch()
-            trim(folder.parent, KEPT_BYTES)
             targets = {folder.joinpath(*parts): m for m in members if (parts := _safe_parts(m))}
             for target, member in targets.items():
                 if target.is_file() and target.stat().st_size == member.file_size:

@@ -9,13 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from texture_app.cache import Cache
 from texture_app.data.images import UnreadableImage, file_digest, probe
 from texture_app.data.samples import Sample, Skipped
-from texture_app.errors import UserError
 from texture_app.progress import Progress
-from texture_app.storage import atomic_write, cache_folder
 
-_VERSION = 1  # raise when `probe` would answer differently
+_KEPT_BYTES = 10**9
 _HASHED_WHOLE_BELOW = 8 * 2**20
 _SAMPLED_BLOCKS, _BLOCK = 64, 4096
 _BATCH_FILES, _BATCH_BYTES = 64, 4 * 2**20
@@ -28,9 +27,8 @@ def probe_files(
     root: Path, files: Mapping[Path, str], progress: Progress
 ) -> tuple[list[Sample], list[Skipped]]:
     """Unlabelled samples for the readable files of `{path: name}`, and reasons for the others."""
-    place = hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
-    index = cache_folder() / "catalogues" / f"{place}-{_VERSION}.json"
-    known = _load(index)
+    cache = Cache("catalogues", _KEPT_BYTES)
+    known: dict[str, _Pages] = json.loads(cache.get(folder=root) or "{}")
     current: dict[str, _Pages] = {}
 
     def look(path: Path) -> list[Sample] | Skipped:
@@ -61,7 +59,7 @@ def probe_files(
         pool.shutdown(cancel_futures=True)
         kept = current if len(results) == len(files) else known | current
         if kept != known:
-            _save(index, kept)
+            cache.put(json.dumps(kept).encode(), folder=root)
     samples = [sample for result in results if isinstance(result, list) for sample in result]
     return samples, [result for result in results if isinstance(result, Skipped)]
 
@@ -95,21 +93,3 @@ def _fingerprint(path: Path) -> str:
         return mark.hexdigest()
     except OSError:
         return ""  # `probe` gives the reason
-
-
-def _load(index: Path) -> dict[str, _Pages]:
-    with suppress(OSError):
-        checksum, _, content = index.read_bytes().partition(b"\n")
-        if checksum == _checksum(content):
-            return json.loads(content)
-    return {}
-
-
-def _save(index: Path, entries: dict[str, _Pages]) -> None:
-    content = json.dumps(entries).encode()
-    with suppress(UserError), atomic_write(index, durable=False) as scratch:  # only a speed-up
-        scratch.write_bytes(_checksum(content) + b"\n" + content)
-
-
-def _checksum(content: bytes) -> bytes:
-    return hashlib.sha256(content).hexdigest().encode()
