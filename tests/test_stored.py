@@ -37,7 +37,7 @@ def test_models_answer_as_they_did(stored):
     models = {"run": runs.model_path(session.load_session().run), "nft.model": stored / "nft.model"}
     for name, expected in json.loads((stored / "answers.json").read_text("utf-8")).items():
         answers = list(api.classify(models[name], stored / "scans"))
-        assert [answer.label for answer in answers] == SPECIES
+        assert [answer.nearest for answer in answers] == SPECIES
         for answer, probabilities in zip(answers, expected, strict=True):
             assert answer.probabilities == pytest.approx(probabilities, abs=0.05)
 

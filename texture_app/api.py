@@ -6,24 +6,27 @@ from typing import Any
 
 import numpy as np
 
+from texture_app.data.arguments import Picture, listed_pictures
 from texture_app.data.readiness import require_trainable
 from texture_app.data.samples import Collection
 from texture_app.data.splits import DEFAULT_PROTOCOL
-from texture_app.encoding.arrays import sketch
 from texture_app.errors import UserError
 from texture_app.evaluation import learning_curve as curves
 from texture_app.evaluation.comparison import Comparison, variants_of
+from texture_app.evaluation.fair_predictions import fair_predictions
 from texture_app.evaluation.results import Evaluation
 from texture_app.evaluation.trials import make_trial, run_trial
 from texture_app.features.autoencoder import Autoencoder, load_autoencoder, untrained_autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
-from texture_app.insight.descriptions import describe_all, describe_with
+from texture_app.insight.descriptions import describe_all
+from texture_app.insight.embedding import embed_samples
 from texture_app.insight.kernel import ImageKernel, compute_kernel, require_comparable
 from texture_app.insight.suspects import Suspect, find_suspects
-from texture_app.model.answers import Answer
-from texture_app.model.classification import classify_paths
+from texture_app.labels.editing import renamed_since
+from texture_app.model.classification import classify_pictures
+from texture_app.model.prediction import Prediction
 from texture_app.model.texture_model import TextureModel, load_model
 from texture_app.model.training import Trainer
 from texture_app.progress import SILENT, Progress
@@ -31,7 +34,6 @@ from texture_app.recipes import RECIPES, Recipe, make_recipe
 from texture_app.workspace.collections import open_collection
 
 Images = Collection | Path | str  # a collection, or the folder to open as one
-EMBEDDING_SIZE = 2048
 
 
 def train(
@@ -98,11 +100,34 @@ def learning_curve(
 
 
 def classify(
-    model: TextureModel | Path | str, *paths: Path | str, progress: Progress = SILENT
-) -> Iterator[Answer]:
-    """An answer for each image, page or leaf in these files and folders, as it is ready."""
-    loaded = model if isinstance(model, TextureModel) else load_model(model)
-    return classify_paths(loaded, paths, progress)
+    model: TextureModel | Path | str, *images: Picture, progress: Progress = SILENT
+) -> Iterator[Prediction]:
+    """A prediction for each image, page or leaf, as it is ready.
+
+    Args:
+        model: A model, or its path.
+        images: Paths of files, folders and zips, PIL images, (height, width, 3) arrays, or lists
+            of those.
+        progress: Hears how far the work is, and can stop it.
+    """
+    pictures = [one for given in images for one in listed_pictures(given)]
+    return classify_pictures(_model(model), pictures, progress)
+
+
+def predict(
+    images: Images, model: TextureModel | Path | str, *, progress: Progress = SILENT
+) -> list[Prediction]:
+    """A prediction for each of a collection's samples, to pass to `export_labels`.
+
+    Args:
+        images: A collection, or the folder to open as one.
+        model: A model, or its path. Species renamed in the app since it was trained get their
+            new names.
+        progress: Hears how far the work is, and can stop it.
+    """
+    collection, loaded = _opened(images), _model(model)
+    renamed = loaded.renamed(renamed_since(collection, loaded.card.created))
+    return fair_predictions(collection, renamed, None, progress)
 
 
 def pretrain(
@@ -157,15 +182,11 @@ def embed(
 
     `transformed` takes a model's vectors after NFT, or whatever transform it has.
     """
-    samples = _opened(images).samples
-    if isinstance(source, TextureModel):
-        return describe_with(
-            source, samples, transformed, EMBEDDING_SIZE, _extractor(), progress
-        ).numpy()
-    recipe = RECIPES["autoencoder" if source else "default"]
-    return sketch(
-        describe_all(samples, recipe, source, _extractor(), progress), EMBEDDING_SIZE
-    ).numpy()
+    return embed_samples(_opened(images).samples, source, transformed, progress)
+
+
+def _model(model: TextureModel | Path | str) -> TextureModel:
+    return model if isinstance(model, TextureModel) else load_model(model)
 
 
 def _opened(images: Images) -> Collection:

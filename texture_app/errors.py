@@ -7,6 +7,14 @@ class UserError(Exception):
     """A fault that the user can mend. The message is one line: the cause, then the remedy."""
 
 
+class WrongType(UserError, TypeError):
+    """A program passed an argument of a type that is not taken."""
+
+    def __init__(self, wanted: str, given: object, detail: str = "") -> None:
+        kind = type(given).__name__ + (f" ({detail})" if detail else "")
+        super().__init__(f"Expected {wanted}, but got the type {kind}.")
+
+
 class Cancelled(Exception):
     """The work was stopped through its `Progress`."""
 

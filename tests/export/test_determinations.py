@@ -7,8 +7,8 @@ from texture_app.data.demo import demo_folder
 from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species
 from texture_app.export.darwin_core import scientific_name
-from texture_app.labels.determinations import Prediction, Predictions
 from texture_app.labels.editing import label_specimens, rename_species, with_stored_labels
+from texture_app.model.prediction import Prediction
 from texture_app.workspace.collections import open_and_remember, open_collection
 from texture_app.workspace.exports import export_labels, table_rows
 
@@ -70,7 +70,7 @@ def test_each_leafs_name_imports_again(collection, tmp_path, monkeypatch, suffix
     whole = named(open_collection(collection.root), {"0 sheet.png": "ash"})
     names = {"0 sheet.png leaf 2": "=Ipê; roxo (L.)", "0 sheet.png leaf 3": None}
     cut = named(in_three(whole), names)
-    guesses = Predictions([None] * len(cut.samples), {}) if exported == "predicted" else None
+    guesses = [Prediction()] * len(cut.samples) if exported == "predicted" else None
     sheet = tmp_path / f"labels.{suffix}"
     export_labels(whole if exported == "whole" else cut, sheet, predictions=guesses)
 
@@ -92,11 +92,12 @@ def test_a_scan_that_is_its_own_specimen_is_catalogued_without_its_extension(col
 def test_darwin_core_tells_people_from_folders_and_machines(collection):
     collection = named(collection, {"007": "Quercus robur L."})
     guesses = {
-        "007": Prediction("Acer rubrum", 0.9, False, "model"),
-        "008": Prediction("Acer rubrum", 0.9, False, "model"),
-        "009": Prediction("Acer rubrum", 0.9, True, "model"),
+        "007": Prediction({"Acer rubrum": 0.9}),
+        "008": Prediction({"Acer rubrum": 0.9}),
+        "009": Prediction({"Acer rubrum": 0.9}, novelty=1),
     }
-    predictions = Predictions([guesses.get(s.specimen) for s in collection.samples], guesses)
+    joints = [guesses.get(s.specimen, Prediction()) for s in collection.samples]
+    predictions = [replace(joint, joint=joint) for joint in joints]
     rows = table_rows(collection, "darwin-core", predictions)
     terms = "catalogNumber", "scientificName", "identifiedBy", "identificationVerificationStatus"
     assert [tuple(row[term] for term in terms) for row in rows[:5]] == [
@@ -110,6 +111,12 @@ def test_darwin_core_tells_people_from_folders_and_machines(collection):
     for kind, at in (("specimens", 1), ("images", 2)):
         row = table_rows(collection, kind, predictions)[at]
         assert (row["label"], row["prediction"]) == (None, "Acer rubrum")
+    refused = table_rows(collection, "specimens", predictions)[2]
+    assert [refused[k] for k in ("prediction", "confidence", "nearest")] == [
+        None,
+        None,
+        "Acer rubrum",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from texture_app.data import images as decoder
 from texture_app.data.demo import draw_window
 from texture_app.errors import Cancelled, UserError
 from texture_app.model import classification, describer
-from texture_app.model.answers import UNCALIBRATED
+from texture_app.model.prediction import UNCALIBRATED
 from texture_app.progress import Progress
 from texture_app.recipes import make_recipe
 
@@ -64,6 +64,12 @@ def test_what_is_no_known_species_gets_no_name(
     found = answers(model, tmp_path, strangers)
     assert len(found) >= len(strangers)
     assert [a.file for a in found if not a.unknown] == []
+    nothing = dict.fromkeys(("label", "confidence", "specimen_label", "second_confidence"))
+    for answer in found:
+        assert (answer.label, answer.confidence, answer.specimen_confidence) == (None, None, None)
+        assert answer.row().items() >= nothing.items()
+        assert answer.row()["nearest"] in (classes if answer.votes else [None])
+    assert not next(a for a in found if a.file.endswith("blank sheet.png")).nearest
 
 
 def test_one_specimen_a_class_is_uncalibrated_and_says_so(three_species, light_recipe, tmp_path):

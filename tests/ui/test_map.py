@@ -8,8 +8,7 @@ from playwright.sync_api import expect
 from texture_app import api
 from texture_app.leaves.framing import Windows, cut_collection
 from texture_app.progress import SILENT
-from texture_app.ui import mapping
-from texture_app.workspace import runs
+from texture_app.workspace import maps, runs
 from texture_app.workspace.collections import open_collection
 
 HOSTILE = "<img src=x onerror=f()>"
@@ -27,7 +26,7 @@ def test_the_map_shows_pca_first_and_a_lasso_corrects_labels(
             progress.check()
         return np.array([(classes.index(s.label), at % 18) for at, s in enumerate(samples)], "f")
 
-    monkeypatch.setattr(mapping, "umap_layout", columns_by_species)
+    monkeypatch.setattr(maps, "umap_layout", columns_by_species)
     view = tab("Map")
     view.get_by_role("button", name="Draw the map").click()
     expect(view.locator(".method")).to_contain_text("PCA, while UMAP is on its way")
@@ -76,7 +75,7 @@ def test_the_map_shows_pca_first_and_a_lasso_corrects_labels(
 
 def test_a_model_answers_for_new_images_but_never_for_those_it_learnt(state, demo):
     run = runs.save_run("Untested", api.train(replace(demo, samples=demo.samples[:99]), "quick"))
-    drawn = mapping.pca_map(demo, mapping.viewpoints()[run.id], run, SILENT)
+    drawn = maps.pca_map(demo, maps.viewpoints()[run.id], run, SILENT)
     assert [key in drawn.answers for key in drawn.keys] == [False] * 99 + [True] * 9
 
 
@@ -87,9 +86,11 @@ def test_a_model_of_windows_is_shown_a_whole_scan_as_classify_shows_it(
     for number, species in enumerate([(0,), (4,), (5,), (4, 5)]):
         sheet_of_leaves(*species).save(folder / f"{'abcd'[number]}.png")
     expected = [
-        (a.label, pytest.approx(a.confidence, 1e-3)) for a in api.classify(state.model, folder)
+        (a.label, a.confidence and pytest.approx(a.confidence, 1e-3))
+        for a in api.classify(state.model, folder)
     ]
     whole = open_collection(folder)
     for collection in (whole, cut_collection(whole, Windows(200, 1))):
-        drawn = mapping.pca_map(collection, mapping.viewpoints()[trained.id], trained, SILENT)
-        assert [drawn.answers.get(key) for key in drawn.keys[:4]] == [*expected[:3], None]
+        drawn = maps.pca_map(collection, maps.viewpoints()[trained.id], trained, SILENT)
+        answers = [drawn.answers.get(key) for key in drawn.keys[:4]]
+        assert [a and (a.label, a.confidence) for a in answers] == [*expected[:3], None]

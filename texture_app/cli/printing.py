@@ -62,7 +62,7 @@ def echoed_as_verdicts(rows: Iterable[Row]) -> Iterator[Row]:
         if "error" in row:
             verdict = f"error: {row['error']}"
         elif row["unknown"]:
-            verdict = f"unknown (nearest: {row['label']})"
+            verdict = f"unknown (nearest: {row['nearest']})" if row["nearest"] else "unknown"
         else:
             verdict = f"{row['label']}\t{percent(row['confidence'])}"
         write(f"{row['file']}{place}\t{verdict}\t{row.get('notes', '')}".rstrip())

@@ -52,7 +52,7 @@ class Skipped:
     reason: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Collection:
     root: Path
     samples: tuple[Sample, ...]
@@ -61,6 +61,10 @@ class Collection:
     synthetic: bool = False
     rows_without_image: tuple[str, ...] = ()  # the label sheet's file names that match nothing
     images_without_row: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.samples):,} images, {len(self.classes):,} classes"
+        return f"<Collection {self.root.name}: {counts}, {len(self.specimens):,} specimens>"
 
     @property
     def labelled(self) -> tuple[Sample, ...]:

@@ -1,6 +1,7 @@
 """The held-out answers of one recipe. Every metric and figure derives from them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +16,7 @@ from texture_app.evaluation.metrics import (
     class_metrics,
     proportion,
 )
-from texture_app.model.answers import combine
+from texture_app.model.prediction import combine, merge_classes
 from texture_app.recipes import Recipe
 
 
@@ -35,6 +36,16 @@ class Evaluation:
     seconds: float
     notes: tuple[str, ...] = ()
     synthetic: bool = False
+
+    def renamed(self, names: Mapping[str, str]) -> "Evaluation":
+        """With these new names for classes, some of which may thereby merge."""
+        now = [names.get(name, name) for name in self.classes]
+        return replace(
+            self,
+            samples=tuple(replace(s, label=names.get(str(s.label), s.label)) for s in self.samples),
+            classes=tuple(sorted(set(now))),
+            log_probabilities=merge_classes(self.log_probabilities, now),
+        )
 
     @cached_property
     def truth(self) -> np.ndarray:

@@ -13,8 +13,8 @@ from texture_app.data.splits import PROTOCOLS, group_ids, make_splits, read_spli
 from texture_app.evaluation.results import Evaluation
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.extraction import Extractor
-from texture_app.model.answers import UNCALIBRATED
 from texture_app.model.planning import needs_of, plan
+from texture_app.model.prediction import UNCALIBRATED
 from texture_app.model.texture_model import Scores, TextureModel
 from texture_app.model.training import Trainer
 from texture_app.progress import SILENT, Progress

@@ -11,10 +11,9 @@ from texture_app.data.samples import Collection, Sample
 from texture_app.export.label_tables import SOURCES
 from texture_app.labels.determinations import (
     Determination,
-    Prediction,
-    Predictions,
     joint_determination,
 )
+from texture_app.model.prediction import Prediction
 
 COLUMNS = (
     "catalogNumber",
@@ -50,14 +49,14 @@ def scientific_name(label: str) -> tuple[str, str] | None:
 
 
 def identification_rows(
-    collection: Collection, found: Sequence[Determination], predictions: Predictions | None = None
+    collection: Collection, found: Sequence[Determination], predictions: Sequence[Prediction] = ()
 ) -> Iterator[dict[str, Any]]:
     """With `predictions`, specimens that have no name get the machine's, marked as such."""
     numbers = _default_numbers(collection)
     for specimen, members in collection.specimens.items():
         samples = [collection.samples[at] for at in members]
         joint = joint_determination([found[at] for at in members])
-        guess = predictions.by_specimen.get(specimen) if predictions else None
+        guess = predictions[members[0]].joint if predictions else None
         label, status, who, day, remarks = _identify(joint, guess)
         name = scientific_name(label) if label else None
         if label and not name:
@@ -81,10 +80,10 @@ def _identify(
     if joint.label:
         remark = f"Taken from a {SOURCES[joint.source]}; not confirmed in Texture App."
         return joint.label, "unverified", None, None, [remark]
-    if guess and not guess.unknown:
+    if guess and guess.label:
         remark = f"No person has confirmed it. Confidence {guess.confidence:.2f} ({guess.basis})."
         return guess.label, "machine suggestion", "Texture App (software)", date.today(), [remark]
-    strange = ["It looks like none of the known species."] if guess else []
+    strange = ["It looks like none of the known species."] if guess and guess.nearest else []
     return None, "unidentified", None, None, how + strange
 
 

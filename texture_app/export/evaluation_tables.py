@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from texture_app.evaluation.confusions import class_order, row_shares
 from texture_app.evaluation.metrics import reliability
 from texture_app.evaluation.verdicts import Curve
+from texture_app.model.prediction import Prediction
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
@@ -47,14 +50,15 @@ def answer_rows(evaluation: "Evaluation") -> Rows:
     for row, position in enumerate(evaluation.positions):
         sample = evaluation.samples[position]
         place = {"page": sample.page, "leaf": sample.leaf, "window": sample.box}
+        shares = np.exp(evaluation.log_probabilities[row])
+        verdict = Prediction.of(evaluation.classes, shares, evaluation.novelty[row]).verdict()
         yield {
             "file": sample.name,
             **{key: value for key, value in place.items() if value},
             "specimen": sample.specimen,
             "round": evaluation.rounds[row] + 1,
             "label": sample.label,
-            "named_as": evaluation.classes[evaluation.predicted[row]],
-            "confidence": round(float(evaluation.confidence[row]), 4),
+            "named_as": verdict.pop("label"),
+            **verdict,
             "correct": evaluation.correct[row],
-            "unknown": evaluation.novelty[row] > 0,
         }

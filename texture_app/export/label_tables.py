@@ -7,19 +7,18 @@ from typing import Any
 from texture_app.data.samples import Collection
 from texture_app.labels.determinations import (
     Determination,
-    Prediction,
-    Predictions,
     joint_determination,
 )
 from texture_app.labels.leaf_labels import COLUMN as LEAF_LABELS
 from texture_app.labels.leaf_labels import write_leaf_labels
+from texture_app.model.prediction import Prediction
 
 Row = dict[str, Any]
 SOURCES = {"person": "confirmed in the app", "sheet": "label sheet", "names": "folder or file name"}
 
 
 def image_rows(
-    collection: Collection, found: Sequence[Determination], predictions: Predictions | None = None
+    collection: Collection, found: Sequence[Determination], predictions: Sequence[Prediction] = ()
 ) -> Iterator[Row]:
     """A label sheet, with a row for each page. With predictions, each window has a row."""
     pages = defaultdict(list)
@@ -44,16 +43,16 @@ def image_rows(
         for at, sample in zip(members, samples, strict=True):
             window = {"window": " ".join(map(str, sample.box))} if sample.box else {}
             own = {"window_label": found[at].label} if by_leaf and sample.box else {}
-            yield place | window | named | own | _predicted(predictions.by_image[at]) | others
+            yield place | window | named | own | _predicted(predictions[at]) | others
 
 
 def specimen_rows(
-    collection: Collection, found: Sequence[Determination], predictions: Predictions | None = None
+    collection: Collection, found: Sequence[Determination], predictions: Sequence[Prediction] = ()
 ) -> Iterator[Row]:
     for specimen, members in collection.specimens.items():
         row = {"specimen": specimen} | _labelled(joint_determination([found[at] for at in members]))
         if predictions:
-            row |= _predicted(predictions.by_specimen.get(specimen))
+            row |= _predicted(predictions[members[0]].joint)
         yield row | {"images": list(dict.fromkeys(collection.samples[at].name for at in members))}
 
 
@@ -74,9 +73,6 @@ def _labelled(found: Determination) -> Row:
 
 
 def _predicted(prediction: Prediction | None) -> Row:
-    return {
-        "prediction": prediction and prediction.label,
-        "confidence": prediction and round(prediction.confidence, 4),
-        "unknown": prediction and prediction.unknown,
-        "predicted_by": prediction and prediction.basis,
-    }
+    said = (prediction or Prediction()).verdict()
+    row = {"prediction": said.pop("label"), **said, "predicted_by": prediction and prediction.basis}
+    return row if prediction and prediction.probabilities else dict.fromkeys(row)

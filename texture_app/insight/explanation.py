@@ -79,7 +79,7 @@ def _references(model: TextureModel, window: Sample, vector: Tensor) -> dict[str
     found: dict[str, list[Reference]] = {label: [] for label in model.classes}
     labels = known.labels.tolist()
     for row in similarity.argsort(descending=True).tolist():
-        references, reference = found[model.classes[labels[row]]], known.references[row]
+        references, reference = found[model.names[labels[row]]], known.references[row]
         if reference and reference[2] not in taken and len(references) < REFERENCES_EACH:
             taken.add(reference[2])
             references.append(Reference(reference[0], reference[1], float(similarity[row])))

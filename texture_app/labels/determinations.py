@@ -1,6 +1,6 @@
-"""A name that an image bears, and on whose word; and a model's guess, which is never that."""
+"""A name that an image bears, and on whose word."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -18,21 +18,6 @@ class Determination:
     when: datetime | None = None
     how: str = ""
     leaves: LeafLabels = field(default_factory=dict)  # of its scan, where named one by one
-
-
-@dataclass(frozen=True)
-class Prediction:
-    label: str
-    confidence: float
-    unknown: bool
-    basis: str  # what made it, in words
-    unseen: bool = True  # by whatever made it, so that the answer is a fair test
-
-
-@dataclass(frozen=True)
-class Predictions:
-    by_image: Sequence[Prediction | None]  # in the order of the collection's samples
-    by_specimen: Mapping[str, Prediction]
 
 
 def joint_determination(found: Sequence[Determination]) -> Determination:

@@ -29,7 +29,7 @@ LONGEST_NAME = 200
 Place = tuple[str, int | None]  # a file's name and a page
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class LabelledCollection(Collection):
     """Remembers its pages as their folders and file names gave them, for undo to return to."""
 
@@ -75,12 +75,12 @@ def determinations(collection: Collection) -> list[Determination]:
     return found
 
 
-def history(collection: Collection) -> tuple[Edit, ...]:
+def history(collection: Collection | Path) -> tuple[Edit, ...]:
     """Every change, the oldest first, with those that were undone."""
     return store.read_record(collection).edits
 
 
-def renamed_since(collection: Collection, created: str) -> dict[str, str]:
+def renamed_since(collection: Collection | Path, created: str) -> dict[str, str]:
     """What the species of a model that was `created` then (ISO 8601) are called now."""
     moment = datetime.fromisoformat(created).astimezone()
     later = (e for e in history(collection) if e.when >= moment and isinstance(e.change, Renaming))

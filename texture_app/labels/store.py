@@ -44,9 +44,12 @@ def store_path() -> Path:
     return workspace_folder() / "labels.sqlite"
 
 
-def read_record(collection: Collection) -> Record:
+def read_record(collection: Collection | Path) -> Record:
+    """That of a collection, or of the one that is or was in a folder."""
     with _transaction() as db:
-        number = _find(db, collection)
+        number = (
+            _find(db, collection) if isinstance(collection, Collection) else _at(db, collection)
+        )
         pattern = db.execute("SELECT pattern FROM collections WHERE id = ?", [number]).fetchone()
         rows = db.execute(
             "SELECT number, who, made, change, undone FROM edits WHERE collection = ? ORDER BY 1",
@@ -130,6 +133,11 @@ def _find(db: sqlite3.Connection, collection: Collection) -> int | None:
             if shared and (here or 2 * shared >= min(len(marks), len(known))):
                 ranked.append((edited, here, shared, number))
     return max(ranked)[-1] if ranked else None
+
+
+def _at(db: sqlite3.Connection, folder: Path) -> int | None:
+    rows = db.execute("SELECT id, roots FROM collections ORDER BY id DESC")
+    return next((number for number, roots in rows if str(folder) in json.loads(roots)), None)
 
 
 def _claim(db: sqlite3.Connection, collection: Collection) -> int:

@@ -1,6 +1,5 @@
 """Naming files and folders of any size, a bounded chunk at a time."""
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,7 +11,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from texture_app.data.folders import clean_path, find_images, image_root
+from texture_app.cache import Cache
+from texture_app.data.arguments import Picture, as_file, is_path
+from texture_app.data.folders import find_images, image_root
 from texture_app.data.images import UnreadableImage, file_digest, holding, read_pages
 from texture_app.data.layouts import is_specimen_name, read_layout, specimen_folder
 from texture_app.data.naming import relative_name
@@ -20,14 +21,14 @@ from texture_app.data.samples import Box, Sample
 from texture_app.errors import UserError
 from texture_app.features.extraction import LARGE_PAGE
 from texture_app.leaves.framing import Pictures, frame
-from texture_app.model.answers import Answer, answers_for, with_specimen_verdict
+from texture_app.model.inference import predict_pages
+from texture_app.model.prediction import Prediction, with_joint_verdicts
 from texture_app.model.texture_model import TextureModel
 from texture_app.progress import SILENT, Progress
-from texture_app.storage import cache_folder, remembered, trim
 
 CHUNK_FILES, CHUNK_BYTES = 256, 64_000_000
-_JOURNALS, _ABANDONED_BYTES = "unfinished", 10**9
-_CHUNK_FORMAT = TypeAdapter(list[list[Answer]])
+_JOURNAL_BYTES = 10**9
+_CHUNK_FORMAT = TypeAdapter(list[list[Prediction]])
 
 
 @dataclass(frozen=True)
@@ -37,48 +38,55 @@ class _File:
     specimen: str
 
 
-def classify_paths(
-    model: TextureModel, paths: Sequence[Path | str], progress: Progress = SILENT
-) -> Iterator[Answer]:
+def classify_pictures(
+    model: TextureModel, pictures: Sequence[Picture], progress: Progress = SILENT
+) -> Iterator[Prediction]:
     """Finished chunks are kept until the last is done, so an interrupted run picks up again."""
-    files, failures = _list_files(paths, by_folder=not any(map(is_specimen_name, model.classes)))
+    files, failures = _list_files(pictures, not any(map(is_specimen_name, model.classes)))
     yield from failures
     model.prepare(progress.part(0, 0))
     chunks = list(_chunks(files))
-    journals, done = [], 0
-    waiting: list[Answer] = []
+    journal, keys, done = Cache("unfinished", _JOURNAL_BYTES), [], 0
+    waiting: list[Prediction] = []
     for chunk in chunks:
         part = progress.part(done / len(files), (done + len(chunk)) / len(files))
         if len(chunks) == 1:
             judged = _judge(model, chunk, part)
         else:
-            journals.append(_journal(model, chunk))
-            judged = remembered(journals[-1], _CHUNK_FORMAT, partial(_judge, model, chunk, part))
+            keys.append(_journal_key(model, chunk))
+            judged = journal.remembered(
+                _CHUNK_FORMAT, partial(_judge, model, chunk, part), **keys[-1]
+            )
         for file, answers in zip(chunk, judged, strict=True):
             waiting += answers
             done += 1
             if done == len(files) or files[done].specimen != file.specimen:
-                yield from with_specimen_verdict(waiting, file.specimen)
+                yield from with_joint_verdicts(waiting)
                 waiting = []
-    for journal in journals:
-        with suppress(OSError):
-            journal.unlink()
-    trim(cache_folder() / _JOURNALS, _ABANDONED_BYTES)
+    for key in keys:
+        journal.discard(**key)
 
 
-def classify_page(model: TextureModel, page: Sample, region: Box | None = None) -> list[Answer]:
+def classify_page(model: TextureModel, page: Sample, region: Box | None = None) -> list[Prediction]:
     """One page again, or only the region of it that a person chose."""
-    (answers,) = _answer(model, [(page, _framed(model, page, region))], SILENT)
-    return with_specimen_verdict(answers, page.specimen)
+    return predict_pages(model, [(page, _framed(model, page, region))])[0]
 
 
-def _list_files(paths: Sequence[Path | str], by_folder: bool) -> tuple[list[_File], list[Answer]]:
+def _list_files(paths: Sequence[Picture], by_folder: bool) -> tuple[list[_File], list[Prediction]]:
     """Each specimen's files come together. With `by_folder`, a folder `leaf 3` is a specimen."""
-    failures: list[Answer] = []
+    failures: list[Prediction] = []
     by_specimen: dict[str, list[_File]] = defaultdict(list)
-    for given in map(clean_path, paths):
+    for number, picture in enumerate(paths, 1):
+        given = as_file(picture)
+        if not is_path(picture):
+            by_specimen[f"image {number}"].append(_File(given, *[f"image {number}"] * 2))
+            continue
         root = image_root(given)
-        found = list(find_images(root, lambda path, why: failures.append(Answer(str(path), why))))
+        found = list(
+            find_images(
+                root, lambda path, why: failures.append(Prediction(file=str(path), error=why))
+            )
+        )
         names = [relative_name(path, root if root.is_dir() else root.parent) for path in found]
         for path, name, place in zip(found, names, read_layout(names, None), strict=True):
             shown = given / path.relative_to(root)
@@ -110,9 +118,11 @@ def _chunks(files: Sequence[_File]) -> Iterator[list[_File]]:
         yield chunk
 
 
-def _judge(model: TextureModel, files: Sequence[_File], progress: Progress) -> list[list[Answer]]:
+def _judge(
+    model: TextureModel, files: Sequence[_File], progress: Progress
+) -> list[list[Prediction]]:
     """Small pictures are named together, and a large scan at once, so that it is decoded once."""
-    answers: list[list[list[Answer]]] = []  # by file and page
+    answers: list[list[list[Prediction]]] = []  # by file and page
     waiting: dict[tuple[int, int], tuple[Sample, Pictures]] = {}
     for at, file in enumerate(files):
         # A file that is still waiting has only been opened, which is a tenth of its work.
@@ -122,17 +132,20 @@ def _judge(model: TextureModel, files: Sequence[_File], progress: Progress) -> l
         try:
             for number, (page, pixels) in enumerate(read_pages(file.path, file.shown)):
                 with holding(page, pixels):
+                    page = replace(page, specimen=file.specimen)
                     framed = (page, _framed(model, page))
                     if math.prod(page.size) > LARGE_PAGE:
-                        answers[at] += _answer(model, [framed], progress.part(done, done))
+                        answers[at] += predict_pages(
+                            model, [framed], None, progress.part(done, done)
+                        )
                     else:
                         answers[at].append([])
                         waiting[at, number] = framed
                 del pixels  # or two large scans would be held at once
         except UnreadableImage as error:
-            answers[at] = [[Answer(file.shown, error.reason)]]
+            answers[at] = [[Prediction(file=file.shown, error=error.reason)]]
             waiting = {place: framed for place, framed in waiting.items() if place[0] != at}
-    named = _answer(model, list(waiting.values()), progress.part(done, 1))
+    named = predict_pages(model, list(waiting.values()), None, progress.part(done, 1))
     for (at, number), found in zip(waiting, named, strict=True):
         answers[at][number] = found
     return [list(chain.from_iterable(pages)) for pages in answers]
@@ -142,29 +155,9 @@ def _framed(model: TextureModel, page: Sample, region: Box | None = None) -> Pic
     return frame(page, model.card.profile, region=region)
 
 
-def _answer(
-    model: TextureModel, pages: Sequence[tuple[Sample, Pictures]], progress: Progress
-) -> Iterator[list[Answer]]:
-    # A sheet with no leaf to cut is still shown to the model, and its answer is then unknown.
-    shown = [
-        framed if framed.leaves else replace(framed, leaves=[[page]]) for page, framed in pages
-    ]
-    scores = model.score([w for f in shown for leaf in f.leaves for w in leaf], progress=progress)
-    start = 0
-    for (page, framed), used in zip(pages, shown, strict=True):
-        answers = answers_for(model, page, used, scores, start)
-        start += sum(map(len, used.leaves))
-        yield answers if framed.leaves else [_refused(answer) for answer in answers]
-
-
-def _refused(answer: Answer) -> Answer:
-    even = dict.fromkeys(answer.probabilities, 1 / len(answer.probabilities))
-    return replace(answer, probabilities=even, novelty=max(answer.novelty, 1.0), votes=())
-
-
-def _journal(model: TextureModel, files: Sequence[_File]) -> Path:
-    digest = hashlib.sha256(model.card_json.encode())
+def _journal_key(model: TextureModel, files: Sequence[_File]) -> dict[str, object]:
+    contents = []
     for file in files:
         with suppress(OSError):
-            digest.update(repr((file, file_digest(file.path))).encode())
-    return cache_folder() / _JOURNALS / f"{digest.hexdigest()}.json"
+            contents.append((file.path, file.shown, file.specimen, file_digest(file.path)))
+    return {"model": model.card.identity, "classes": model.names, "files": contents}

@@ -1,7 +1,7 @@
 """A trained model: its fitted stages, the one path through them, and its file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from torch import Tensor
 
 from texture_app.archive import read_archive, write_archive
+from texture_app.data.arguments import checked_path
 from texture_app.data.samples import Sample
 from texture_app.encoding.stage import Stage
 from texture_app.errors import UserError
@@ -21,6 +22,7 @@ from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE
 from texture_app.model.describer import Describer
 from texture_app.model.head import Head
 from texture_app.model.novelty import NoveltyDetector
+from texture_app.model.prediction import merge_classes
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import Recipe
 
@@ -48,28 +50,44 @@ class Scores:
     novelty: np.ndarray  # (images,); above zero, the model abstains
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TextureModel(Stage, tag="model"):
     card_json: str
     describer: Describer
     head: Head
     detector: NoveltyDetector
     temperature: float | None  # None where no specimen could be held out
+    new_names: tuple[str, ...] = ()  # of the card's classes, if any was renamed after training
 
     @cached_property
     def card(self) -> ModelCard:
         return CARD_FORMAT.validate_json(self.card_json)
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """What each class that it learnt is called now. Merged ones share a name."""
+        return self.new_names or self.card.classes
+
+    @cached_property
     def classes(self) -> tuple[str, ...]:
-        return self.card.classes
+        return tuple(sorted(set(self.names)))
+
+    def renamed(self, names: Mapping[str, str]) -> "TextureModel":
+        """With these new names for the classes that it learnt."""
+        now = tuple(map(names.get, self.card.classes, self.names))
+        return self if now == self.names else replace(self, new_names=now)
+
+    def __repr__(self) -> str:
+        recipe, images = self.card.recipe.name, self.card.images
+        return f"<TextureModel {recipe}: {len(self.classes):,} classes from {images:,} images>"
 
     @property
     def calibrated(self) -> bool:
         return self.temperature is not None
 
     def log_probabilities(self, vectors: Tensor) -> Tensor:
-        return (self.head(vectors) / (self.temperature or UNCALIBRATED_TEMPERATURE)).log_softmax(1)
+        logs = (self.head(vectors) / (self.temperature or UNCALIBRATED_TEMPERATURE)).log_softmax(1)
+        return torch.from_numpy(merge_classes(logs.numpy(), self.names)) if self.new_names else logs
 
     def score(
         self,
@@ -100,7 +118,8 @@ class TextureModel(Stage, tag="model"):
 
 
 def load_model(path: Path | str) -> TextureModel:
-    model = read_archive(Path(path), TextureModel, "model")
+    """Open the model that `save` wrote at `path`, in this release or an earlier one."""
+    model = read_archive(checked_path(path, "a model or its path"), TextureModel, "model")
     try:
         _ = model.card
     except ValidationError as error:

@@ -81,7 +81,7 @@ def by_mistake(right: Sequence[bool | None]) -> Colouring:
 def by_confidence(confidence: Sequence[float | None]) -> Colouring:
     levels = [None if c is None else int(np.digitize(c, _CONFIDENCE_EDGES)) for c in confidence]
     codes = [None if level is None else len(_CONFIDENCE_EDGES) - level for level in levels]
-    return _colouring(_scale(_CONFIDENCE_NAMES)[::-1], codes, "Not tested")
+    return _colouring(_scale(_CONFIDENCE_NAMES)[::-1], codes, "No name given")
 
 
 def by_column(cells: Sequence[str | None]) -> Colouring:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from texture_app.export.tables import write_table
-from texture_app.ui.files import export_copy, export_path
+from texture_app.ui.files import export_path
 from texture_app.ui.panel import Reply
-from texture_app.workspace.runs import Run, model_path
+from texture_app.workspace.runs import Run, model_of
 
 Form = Literal["png", "svg", "pdf", "csv"]
 
@@ -29,4 +29,5 @@ def saved(
 
 
 def saved_model(run: Run) -> Reply:
-    return Reply(download=export_copy(model_path(run.id), f"{run.name}.model"))
+    model_of(run.id).save(path := export_path(f"{run.name}.model"))
+    return Reply(download=path)

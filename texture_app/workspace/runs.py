@@ -16,9 +16,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from texture_app.data.naming import clean_name
-from texture_app.data.samples import Sample
+from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.evaluation.metrics import Estimate
+from texture_app.labels.editing import renamed_since
+from texture_app.model.prediction import Prediction
+from texture_app.progress import Progress
 from texture_app.recipes import Recipe
 from texture_app.storage import atomic_write, workspace_folder
 from texture_app.workspace.records import DamagedRecord, read_record, read_records, write_record
@@ -134,15 +137,45 @@ def model_path(run_id: str) -> Path:
     return _folder(run_id) / "texture.model"
 
 
-@lru_cache(maxsize=1)
+def new_names(run: Run) -> dict[str, str]:
+    """What those of the run's species that were renamed since are called now."""
+    return renamed_since(Path(run.folder), run.created) if run.folder else {}
+
+
 def model_of(run_id: str) -> "TextureModel":
+    """With the names that its species have now."""
+    return model_as_trained(run_id).renamed(new_names(load_run(run_id)))
+
+
+def evaluation_of(run_id: str) -> "Evaluation":
+    """With the names that its species have now."""
+    return _renamed(_evaluation_as_tested(run_id), *new_names(load_run(run_id)).items())
+
+
+def predictions_as_trained(
+    run: Run, collection: Collection, progress: Progress
+) -> list[Prediction]:
+    """For each image. They can be kept, and shown with whatever `new_names` there are by then."""
+    from texture_app.evaluation.fair_predictions import fair_predictions
+
+    tested = None if run.accuracy is None else _evaluation_as_tested(run.id)
+    return fair_predictions(collection, model_as_trained(run.id), tested, progress)
+
+
+@lru_cache(maxsize=2)
+def _renamed(evaluation: "Evaluation", *names: tuple[str, str]) -> "Evaluation":
+    return evaluation.renamed(dict(names)) if names else evaluation
+
+
+@lru_cache(maxsize=1)
+def model_as_trained(run_id: str) -> "TextureModel":
     from texture_app.model.texture_model import load_model
 
     return load_model(model_path(run_id))
 
 
 @lru_cache(maxsize=2)
-def evaluation_of(run_id: str) -> "Evaluation":
+def _evaluation_as_tested(run_id: str) -> "Evaluation":
     from texture_app.evaluation.results import Evaluation
 
     tested = read_record(_folder(run_id) / "tested.json", _Tested)

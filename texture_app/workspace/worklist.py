@@ -1,7 +1,7 @@
 """What is left to label in a collection, and what the labels so far say about it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.labels.determinations import Determination, joint_determination
 from texture_app.labels.editing import determinations
+from texture_app.model.prediction import Prediction
 
 if TYPE_CHECKING:
     from texture_app.insight.suggestions import Suggester, Suggestion, Suggestions
@@ -73,6 +74,17 @@ class Worklist:
     @cached_property
     def suggested(self) -> dict[str, "Suggestion"]:
         return {one.specimen: one for one in self.suggestions.queue} if self.suggestions else {}
+
+    def predictions(self) -> list[Prediction]:
+        """The suggestions, for each image; an empty one where it has a name."""
+        calibrated = self.suggestions and self.suggestions.calibrated
+        basis = "suggestion from the labels so far" + ("" if calibrated else ", uncalibrated")
+        found = {
+            name: Prediction(dict(one.names), float(one.unfamiliar), basis=basis)
+            for name, one in self.suggested.items()
+        }
+        joints = (found.get(sample.specimen, Prediction()) for sample in self.collection.samples)
+        return [replace(joint, joint=joint) for joint in joints]
 
     @property
     def queue(self) -> list[str]:

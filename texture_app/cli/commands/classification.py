@@ -11,12 +11,12 @@ from texture_app.cli.printing import progress_bar, say
 
 
 def classify(arguments: Namespace) -> None:
-    from texture_app.model.answers import COLUMNS, Answer
+    from texture_app.model.prediction import COLUMNS, Prediction
 
     check_output(arguments, "output", *TABLES)
     tally = dict.fromkeys(("named", "unknown", "unreadable"), 0)
 
-    def count(answer: Answer) -> Answer:
+    def count(answer: Prediction) -> Prediction:
         tally["unreadable" if answer.error else "unknown" if answer.unknown else "named"] += 1
         return answer
 

@@ -11,7 +11,6 @@ from texture_app.errors import UserError
 from texture_app.export.tables import write_table
 from texture_app.progress import Progress
 from texture_app.ui import files as transfers
-from texture_app.ui.batch import ORDERS, Batch
 from texture_app.ui.browsing import list_folder
 from texture_app.ui.downloads import saved_model
 from texture_app.ui.evidence import evidence_layer, show_reference
@@ -19,9 +18,10 @@ from texture_app.ui.files import Upload
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import paged
 from texture_app.workspace import runs
+from texture_app.workspace.batches import ORDERS, Batch
 
 if TYPE_CHECKING:
-    from texture_app.model.answers import Answer
+    from texture_app.model.prediction import Prediction
 
 _CANDIDATES, _ROWS_A_PAGE = 3, 50
 _AT_ONCE_SECONDS = 1.0  # an answer within this time comes with no progress bar
@@ -52,6 +52,7 @@ class Classify(Panel):
         row, answer = answers[row if row in range(len(answers)) else 0]
         rows = sorted(answers, key=lambda pair: ORDERS[order](pair[1]), reverse=descending)
         return values | {
+            "answers": [one for _, one in answers],
             "row": row,
             "answer": answer,
             "leaves": [
@@ -65,19 +66,17 @@ class Classify(Panel):
         }
 
     def _reasons(
-        self, batch: Batch, answer: "Answer", window: int | None, species: str | None
+        self, batch: Batch, answer: "Prediction", window: int | None, species: str | None
     ) -> dict[str, Any]:
         """The slow parts are None until the page has asked for them with `explain`."""
         votes = answer.votes
         if window is None or window not in range(len(votes)):
-            merit = [
-                (vote.label == answer.label, not vote.unknown, vote.confidence) for vote in votes
-            ]
+            merit = [(vote.nearest == answer.nearest, vote.confidence or 0) for vote in votes]
             window = merit.index(max(merit))
         candidates = list(answer.probabilities)[:_CANDIDATES]
         species = species if species in candidates else candidates[0]
         values = {"window": window, "candidates": candidates, "species": species}
-        if not (found := batch.explained.get(votes[window].window.key)):
+        if not ((shown := votes[window].window) and (found := batch.explanation(shown))):
             return values | {"layer": None, "references": None}
         references = {
             name: [
@@ -113,9 +112,10 @@ class Classify(Panel):
     @action
     def explain(self, row: int, window: int) -> None:
         batch = self._batch()
-        for answer in batch.answers[row : row + 1]:  # another page may have moved on
+        for answer in batch.as_trained[row : row + 1]:  # another page may have moved on
             for vote in answer.votes[window : window + 1]:
-                batch.explain(replace(vote.window, specimen=answer.specimen or answer.file))
+                if vote.window:
+                    batch.explain(replace(vote.window, specimen=answer.specimen or answer.file))
 
     @action
     def choose_region(self, row: int, region: Box | None = None) -> Reply:
@@ -124,7 +124,7 @@ class Classify(Panel):
 
     @action
     def save_table(self, form: Literal["csv", "xlsx"]) -> Reply:
-        from texture_app.model.answers import COLUMNS
+        from texture_app.model.prediction import COLUMNS
 
         path = transfers.export_path(f"answers.{form}")
         write_table(path, (answer.row() for answer in self._batch().answers), COLUMNS)
@@ -177,7 +177,7 @@ class Classify(Panel):
         return self.batch
 
     def _page(self, row: int) -> Sample:
-        for answer in self._batch().answers[row : row + 1]:
+        for answer in self._batch().as_trained[row : row + 1]:
             if answer.sample:
                 return answer.sample
         raise UserError("That image is no longer here. Drop it again.")

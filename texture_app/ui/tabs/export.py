@@ -9,8 +9,7 @@ from texture_app.data.naming import counted
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species, safe_name
-from texture_app.labels import editing
-from texture_app.labels.determinations import Predictions
+from texture_app.model.prediction import Prediction
 from texture_app.progress import Progress
 from texture_app.ui.downloads import saved_model
 from texture_app.ui.files import export_path
@@ -33,12 +32,11 @@ class _Question:
 
     run: str
     images: tuple[tuple[str, str], ...]  # each one's key and specimen
-    renamed: dict[str, str]
 
 
 class Tables(Panel):
     template = "export_tables.html"
-    _answered: tuple[_Question, Predictions] | None = None
+    _answered: tuple[_Question, list[Prediction]] | None = None
 
     def view(self, kind: Kind = "images", guesses: Guesses = "none") -> dict[str, Any]:
         if not self.state.collection:
@@ -81,25 +79,22 @@ class Tables(Panel):
         question = _question(collection, run)
 
         def work(progress: Progress) -> None:
-            from texture_app.export.predictions import predict
-
-            tested = None if run.accuracy is None else runs.evaluation_of(run.id)
-            found = predict(collection, runs.model_of(run.id), tested, question.renamed, progress)
-            self._answered = question, found
+            self._answered = question, runs.predictions_as_trained(run, collection, progress)
 
         self.state.jobs.start("predict", "Naming the collection's images", work)
 
-    def _predictions(self, collection: Collection, guesses: Guesses) -> Predictions | None:
+    def _predictions(self, collection: Collection, guesses: Guesses) -> list[Prediction] | None:
         if (
             guesses == "suggestions"
             and (worklist := suggestion_job(self.state).worklist).suggestions
         ):
-            from texture_app.export.predictions import from_suggestions
-
-            return from_suggestions(collection, worklist.suggestions)
+            found = worklist.predictions()
+            return found + [Prediction()] * (len(collection.samples) - len(found))
         if guesses == "model" and self._answered and (run := self.state.run):
             question, predictions = self._answered
-            return predictions if question == _question(collection, run) else None
+            if question == _question(collection, run):
+                names = runs.new_names(run)
+                return [one.renamed(names) for one in predictions]
         return None
 
 
@@ -144,7 +139,7 @@ def _everything(state: State) -> Collection:
 
 def _question(collection: Collection, run: Run) -> _Question:
     images = tuple((sample.key, sample.specimen) for sample in collection.samples)
-    return _Question(run.id, images, editing.renamed_since(collection, run.created))
+    return _Question(run.id, images)
 
 
 PANELS = (Tables, Files)

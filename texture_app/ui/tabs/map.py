@@ -12,18 +12,19 @@ from texture_app.data.naming import percent
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.insight.projection import FEWEST_FOR_UMAP
-from texture_app.labels import editing
+from texture_app.model.prediction import Prediction
 from texture_app.plots import colouring
 from texture_app.plots.colouring import Colouring
 from texture_app.plots.marks import INK, MUTED
 from texture_app.progress import Progress
 from texture_app.ui.downloads import Form, saved
 from texture_app.ui.files import LARGE, thumbnail_url
-from texture_app.ui.mapping import ImageMap, pca_map, umap_map, viewpoints
 from texture_app.ui.panel import Reply, action
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged, title_of
 from texture_app.ui.state import State
+from texture_app.workspace import runs
+from texture_app.workspace.maps import ImageMap, pca_map, umap_map, viewpoints
 from texture_app.workspace.runs import Run
 
 PAGE = 16
@@ -38,11 +39,10 @@ class Scene:
     collection: Collection
 
     @cached_property
-    def answers(self) -> list[tuple[str | None, float | None]]:
-        judge = self.map.judge
-        renamed = editing.renamed_since(self.collection, judge.created) if judge else {}
-        given = (self.map.answers.get(key, (None, None)) for key in self.map.keys)
-        return [(name and renamed.get(name, name), sure) for name, sure in given]
+    def answers(self) -> list[Prediction]:
+        """An empty one where the model has no fair answer."""
+        names = runs.new_names(self.map.judge) if self.map.judge else {}
+        return [self.map.answers.get(key, Prediction()).renamed(names) for key in self.map.keys]
 
     @property
     def colourings(self) -> dict[str, str]:
@@ -58,19 +58,21 @@ class Scene:
             return colouring.by_column([s.columns.get(by.removeprefix(_COLUMN)) for s in samples])
         if by == "species":
             return colouring.by_name([sample.label for sample in samples], "Unlabelled")
-        names, confidence = zip(*self.answers, strict=True)
         if by == "prediction":
-            return colouring.by_name(names, "Not tested", list(self.collection.classes))
+            return colouring.by_name(
+                [one.label for one in self.answers], "No name given", list(self.collection.classes)
+            )
         if by == "mistakes":
-            pairs = zip(samples, names, strict=True)
+            pairs = zip(samples, (one.nearest for one in self.answers), strict=True)
             return colouring.by_mistake([s.label == n if s.label and n else None for s, n in pairs])
-        return colouring.by_confidence(confidence)
+        return colouring.by_confidence([one.confidence for one in self.answers])
 
     def rows(self) -> Iterator[dict[str, Any]]:
         columns = zip(self.collection.samples, self.map.points, self.answers, strict=True)
-        for sample, (x, y), (name, sure) in columns:
+        for sample, (x, y), answer in columns:
             where = {"file": sample.name, "specimen": sample.specimen, "x": x, "y": y}
-            yield where | {"label": sample.label, "named_as": name, "confidence": sure}
+            said = answer.verdict() if answer.probabilities else {"label": None}
+            yield where | {"label": sample.label, "named_as": said.pop("label")} | said
 
 
 class Map(Relabelling):
@@ -163,7 +165,12 @@ class Map(Relabelling):
             return Reply()
         samples, marks = scene.collection.samples, scene.coloured(colour)
         x, y = scene.map.points.astype(float).round(4).T.tolist()
-        answers = [name and f"Named {name}, {percent(sure)} sure" for name, sure in scene.answers]
+        answers = [
+            f"Named {one.label}, {percent(one.confidence)} sure"
+            if one.label
+            else one.nearest and f"Not recognised; nearest: {one.nearest}"
+            for one in scene.answers
+        ]
         groups = [
             vars(group) | {"titled": marks.named_on_map and group.colour != MUTED}
             for group in marks.groups

@@ -12,7 +12,6 @@ from texture_app.errors import UserError
 from texture_app.evaluation import confusions, verdicts
 from texture_app.export import evaluation_tables as tables
 from texture_app.export.methods import tally_remarks
-from texture_app.labels import editing
 from texture_app.plots.marks import cell_strength, cell_text, shortened
 from texture_app.progress import Progress
 from texture_app.ui.downloads import Form, saved
@@ -109,14 +108,11 @@ class Matrix(Relabelling):
         }
 
     def _inside(self, truth: str, answer: str, page: int) -> dict[str, Any]:
-        state, (run, evaluation) = self.state, _chosen(self.state)
+        state, (_, evaluation) = self.state, _chosen(self.state)
         images = list(confusions.images_answered(evaluation, truth, answer).items())
         part = paged(images, page, PAGE)
         shown = [(state.present(sample), sure) for sample, sure in part.items]
         is_open = state.collection and any(state.find(sample.key) for sample, _ in shown)
-        renamed = {}
-        if state.collection and is_open:
-            renamed = editing.renamed_since(state.collection, run.created)
         return {
             "truth": truth,
             "answer": answer,
@@ -126,7 +122,6 @@ class Matrix(Relabelling):
             "page": part,
             "typical": {name: _typical(state, evaluation, name, 5) for name in (truth, answer)},
             "control": self.relabel_control() if is_open else None,
-            "renamed": renamed,
         }
 
     @action

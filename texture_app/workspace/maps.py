@@ -1,4 +1,4 @@
-"""What the Map tab draws: whose view of the images, where each lies, and what a model names it."""
+"""A collection's map: whose view of the images, where each lies, and what a model names it."""
 
 import uuid
 from dataclasses import dataclass, field, replace
@@ -8,12 +8,11 @@ import numpy as np
 
 from texture_app.data.samples import Collection
 from texture_app.insight.projection import principal_components, umap_layout
+from texture_app.model.prediction import Prediction
 from texture_app.progress import Progress
 from texture_app.workspace import autoencoders, runs
 from texture_app.workspace.autoencoders import SavedAutoencoder
 from texture_app.workspace.runs import Run
-
-Named = dict[str, tuple[str, float]]  # the answer and its confidence, by `Sample.key`
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class ImageMap:
     points: np.ndarray  # (images, 2)
     method: str
     judge: Run | None  # the model that gave the answers
-    answers: Named
+    answers: dict[str, Prediction]  # with the model's own names, by `Sample.key`
     id: str = field(default_factory=lambda: uuid.uuid4().hex)  # stays when UMAP replaces PCA
 
 
@@ -55,15 +54,15 @@ def viewpoints() -> dict[str, Viewpoint]:
 def pca_map(
     collection: Collection, viewpoint: Viewpoint, judge: Run | None, progress: Progress
 ) -> ImageMap:
-    from texture_app import api
+    from texture_app.insight.embedding import embed_samples
 
     source: Any = None
     if viewpoint.run:
         source = runs.model_of(viewpoint.run.id)
     elif viewpoint.autoencoder:
         source = autoencoders.autoencoder_of(viewpoint.autoencoder)
-    vectors = api.embed(
-        collection, source, transformed=viewpoint.transformed, progress=progress.part(0, 0.9)
+    vectors = embed_samples(
+        collection.samples, source, viewpoint.transformed, progress.part(0, 0.9)
     )
     answers = _answers(judge, collection, progress.part(0.9, 1)) if judge else {}
     components = principal_components(vectors)
@@ -75,14 +74,10 @@ def umap_map(drawn: ImageMap, progress: Progress) -> ImageMap:
     return replace(drawn, points=umap_layout(drawn.components, progress), method="UMAP")
 
 
-def _answers(run: Run, collection: Collection, progress: Progress) -> Named:
+def _answers(run: Run, collection: Collection, progress: Progress) -> dict[str, Prediction]:
     """Only fair answers, as a model is always right on what it learnt."""
-    from texture_app.export.predictions import predict
+    from texture_app.evaluation.fair_predictions import PERHAPS_LEARNT
 
-    tested = None if run.accuracy is None else runs.evaluation_of(run.id)
-    found = predict(collection, runs.model_of(run.id), tested, progress=progress).by_image
-    return {
-        sample.key: (one.label, one.confidence)
-        for sample, one in zip(collection.samples, found, strict=True)
-        if one and one.unseen
-    }
+    found = runs.predictions_as_trained(run, collection, progress)
+    pairs = zip(collection.samples, found, strict=True)
+    return {s.key: one for s, one in pairs if one.probabilities and one.basis != PERHAPS_LEARNT}

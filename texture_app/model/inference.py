@@ -1,0 +1,40 @@
+"""The one path from a page's pictures to its predictions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from texture_app.data.samples import Sample
+from texture_app.features.extraction import Extractor
+from texture_app.leaves.framing import Pictures
+from texture_app.model.prediction import UNCALIBRATED, Prediction, join
+from texture_app.model.texture_model import TextureModel
+from texture_app.progress import SILENT, Progress
+
+
+def predict_pages(
+    model: TextureModel,
+    pages: Sequence[tuple[Sample, Pictures]],
+    extractor: Extractor | None = None,
+    progress: Progress = SILENT,
+) -> list[list[Prediction]]:
+    """For each page, a prediction for each leaf. A page with no leaf gets one, which refuses."""
+    shown = {one.key: one for _, pictures in pages for leaf in pictures.leaves for one in leaf}
+    scores = model.score(list(shown.values()), extractor, progress)
+    rows = {key: row for row, key in enumerate(shown)}
+    probabilities = np.exp(scores.log_probabilities, dtype=np.float64)
+
+    def vote(window: Sample) -> Prediction:
+        row = rows[window.key]
+        return Prediction.of(model.classes, probabilities[row], scores.novelty[row], window=window)
+
+    def answer(page: Sample, pictures: Pictures, windows: Sequence[Sample]) -> Prediction:
+        votes = tuple(map(vote, windows))
+        leaf = windows[0].leaf if len(pictures.leaves) > 1 else None
+        notes = pictures.notes + (UNCALIBRATED,) * (bool(votes) and not model.calibrated)
+        return join(votes, file=page.name, sample=page, leaf=leaf, votes=votes, notes=notes)
+
+    return [
+        [answer(page, pictures, windows) for windows in pictures.leaves or [[]]]
+        for page, pictures in pages
+    ]

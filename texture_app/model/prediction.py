@@ -1,0 +1,165 @@
+"""What a model says of a window, a leaf, a page or a specimen, and how such verdicts are joined."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from texture_app.data.samples import Sample
+
+VERDICT = ("label", "confidence", "unknown", "nearest")
+RUNNERS_UP = ("second", "second_confidence", "third", "third_confidence")
+COLUMNS = (
+    *("file", "page", "leaf", *VERDICT, *RUNNERS_UP),
+    *("specimen", *(f"specimen_{key}" for key in VERDICT), "notes", "error"),
+)
+UNCALIBRATED = "The confidence is uncalibrated, as no species had a second specimen in training."
+
+
+@dataclass(frozen=True, repr=False)
+class Prediction:
+    """A verdict. A refused image has no `label` and no `confidence`, only a `nearest` class."""
+
+    # The likeliest class first; empty where there was no leaf, or an `error`.
+    probabilities: dict[str, float] = field(default_factory=dict)
+    novelty: float = 0.0  # above zero, the model abstains
+    file: str = ""
+    error: str | None = None
+    sample: Sample | None = None  # the whole page
+    leaf: int | None = None  # set where the page shows several
+    votes: tuple["Prediction", ...] = ()  # of the windows; one, if the image was used whole
+    window: Sample | None = None  # what a vote was cast on
+    notes: tuple[str, ...] = ()
+    specimen: str | None = None
+    joint: "Prediction | None" = None  # of all the specimen's images
+    basis: str = "model"  # what made it, in words
+
+    @classmethod
+    def of(
+        cls, classes: Iterable[str], probabilities: Iterable[float], novelty: float, **details: Any
+    ) -> "Prediction":
+        """The probabilities of classes that share a name are added."""
+        shares: dict[str, float] = defaultdict(float)
+        for name, probability in zip(classes, probabilities, strict=True):
+            shares[name] += float(probability)
+        return cls(dict(sorted(shares.items(), key=lambda p: -p[1])), float(novelty), **details)
+
+    @property
+    def unknown(self) -> bool:
+        return not self.error and (self.novelty > 0 or not self.probabilities)
+
+    @property
+    def nearest(self) -> str | None:
+        return next(iter(self.probabilities), None)
+
+    @property
+    def label(self) -> str | None:
+        return None if self.unknown else self.nearest
+
+    @property
+    def confidence(self) -> float | None:
+        return None if self.label is None else self.probabilities[self.label]
+
+    @property
+    def specimen_label(self) -> str | None:
+        return self.joint.label if self.joint else None
+
+    @property
+    def specimen_confidence(self) -> float | None:
+        return self.joint.confidence if self.joint else None
+
+    @property
+    def specimen_unknown(self) -> bool | None:
+        return self.joint.unknown if self.joint else None
+
+    def renamed(self, names: Mapping[str, str]) -> "Prediction":
+        """With these new names for classes, some of which may thereby merge."""
+        if not names:
+            return self
+        classes = (names.get(name, name) for name in self.probabilities)
+        return replace(
+            self,
+            probabilities=Prediction.of(classes, self.probabilities.values(), 0).probabilities,
+            votes=tuple(vote.renamed(names) for vote in self.votes),
+            joint=self.joint and self.joint.renamed(names),
+        )
+
+    def verdict(self) -> dict[str, Any]:
+        """The cells `VERDICT` and `RUNNERS_UP` of any table."""
+        ranked = [(name, round(share, 4)) for name, share in list(self.probabilities.items())[:3]]
+        shown = [(name, None if self.unknown else share) for name, share in ranked]
+        best, second, third = (*shown, *[(None, None)] * 3)[:3]
+        cells = self.label, best[1], self.unknown, self.nearest, *second, *third
+        return dict(zip(VERDICT + RUNNERS_UP, cells, strict=True))
+
+    def row(self) -> dict[str, Any]:
+        """The flat form that `classify` prints."""
+        place = {"file": self.file, "page": self.sample and self.sample.page, "leaf": self.leaf}
+        row: dict[str, Any] = {key: value for key, value in place.items() if value is not None}
+        if self.error:
+            return row | {"error": self.error}
+        row |= self.verdict()
+        if self.joint:
+            joint = self.joint.verdict()
+            row |= {"specimen": self.specimen} | {f"specimen_{key}": joint[key] for key in VERDICT}
+        return row | ({"notes": " ".join(self.notes)} if self.notes else {})
+
+    def __repr__(self) -> str:
+        said = (
+            f"{self.label}, {self.confidence:.0%}"
+            if self.label
+            else f"unknown, nearest {self.nearest}"
+        )
+        return f"<Prediction {self.file}{self.place}: {self.error or said}>"
+
+    @property
+    def place(self) -> str:
+        """Where in its file it lies, if that holds several pages or leaves."""
+        page = self.sample and self.sample.page
+        return (f" page {page}" if page else "") + (f" leaf {self.leaf}" if self.leaf else "")
+
+
+def combine(log_probabilities: np.ndarray) -> np.ndarray:
+    """One specimen's (images, classes) as probabilities. Its images are not independent
+    witnesses, so their evidence is averaged and not added."""
+    mean = log_probabilities.mean(0, dtype=np.float64)
+    odds = np.exp(mean - mean.max())
+    return odds / odds.sum()
+
+
+def merge_classes(log_probabilities: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """(n, classes) to a column for each of their `names`, in name order."""
+    merged, columns = np.unique(np.array(names, object), return_inverse=True)
+    starts = np.searchsorted(np.sort(columns), np.arange(len(merged)))
+    return np.logaddexp.reduceat(log_probabilities[:, columns.argsort()], starts, axis=1)
+
+
+def join(witnesses: Sequence[Prediction], **details: Any) -> Prediction:
+    """One verdict from several on the same plant. Those that saw no leaf have no say."""
+    if not (seeing := [one for one in witnesses if one.probabilities]):
+        return Prediction(**details)
+    classes = list(seeing[0].probabilities)
+    shares = np.array([[one.probabilities[name] for name in classes] for one in seeing])
+    novelty = sum(one.novelty for one in seeing) / len(seeing)
+    return Prediction.of(classes, combine(np.log(shares.clip(1e-300))), novelty, **details)
+
+
+def with_joint_verdicts(answers: Sequence[Prediction]) -> list[Prediction]:
+    """Each answer with the verdict of all that share its page's specimen.
+
+    Several leaves or pages in one file may be of any plants, so each of those speaks for itself.
+    """
+    specimens = [
+        (one.file + one.place if one.place else one.sample.specimen) if one.sample else None
+        for one in answers
+    ]
+    members = defaultdict(list)
+    for specimen, answer in zip(specimens, answers, strict=True):
+        members[specimen].append(answer)
+    joints = {specimen: join(own) for specimen, own in members.items() if specimen}
+    return [
+        replace(answer, specimen=specimen, joint=joints[specimen]) if specimen else answer
+        for specimen, answer in zip(specimens, answers, strict=True)
+    ]
