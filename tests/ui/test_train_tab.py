@@ -3,8 +3,8 @@ import threading
 
 from playwright.sync_api import expect
 
-from texture_app import api
 from texture_app.data.demo import draw_window
+from texture_app.evaluation import trials
 from texture_app.progress import SILENT
 from texture_app.ui.state import State
 from texture_app.workspace import runs
@@ -39,14 +39,14 @@ def test_from_the_demo_to_results_to_a_named_scan_and_back_after_a_restart(
 def test_training_outlives_a_reload_and_can_be_cancelled(
     page, tab, state, demo, monkeypatch, tmp_path
 ):
-    go_on, evaluate = threading.Event(), api.evaluate
+    go_on, evaluate = threading.Event(), trials.run_trial
 
     def held(*args, progress, **options):
         while not go_on.wait(0.02):
             progress("Held by the test")
         return evaluate(*args, progress=progress, **options)
 
-    monkeypatch.setattr(api, "evaluate", held)
+    monkeypatch.setattr(trials, "run_trial", held)
     tab("Collection").get_by_role("button", name="Train a model").click()
     train = page.locator("#train-tab")
     start = train.get_by_role("button", name="Train", exact=True)

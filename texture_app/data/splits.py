@@ -36,21 +36,17 @@ class Protocol:
 
 def group_ids(samples: Sequence[Sample]) -> np.ndarray:
     """An id from 0 for each sample, shared by all that a specimen, a page or a name links."""
-    parent = list(range(len(samples)))
-
-    def find(at: int) -> int:
-        while parent[at] != at:
-            parent[at] = parent[parent[at]]
-            at = parent[at]
-        return at
+    from scipy.sparse import coo_array, csgraph
 
     first: dict[tuple[str, str], int] = {}
+    pairs = []
     for at, sample in enumerate(samples):
         stem = f"{PurePosixPath(sample.name).with_suffix('')} {sample.page}"  # a.tif and its a.jpg
-        for link in (("specimen", sample.specimen), ("page", sample.image_id), ("stem", stem)):
-            older, newer = sorted((find(first.setdefault(link, at)), find(at)))
-            parent[newer] = older
-    return np.unique([find(at) for at in range(len(samples))], return_inverse=True)[1]
+        links = ("specimen", sample.specimen), ("page", sample.image_id), ("stem", stem)
+        pairs += [(first.setdefault(link, at), at) for link in links]
+    ends = np.array(pairs, int).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(pairs)), ends), shape=(len(samples), len(samples)))
+    return csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def make_splits(

@@ -18,10 +18,15 @@ class Variant:
     swept: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     variants: tuple[Variant, ...]
     evaluations: tuple[Evaluation, ...]
+
+    def __repr__(self) -> str:
+        best = max(self.rows(), key=lambda row: row["accuracy"])
+        leader = f"{best['variant']} leads at {best['accuracy']:.1%}"
+        return f"<Comparison of {len(self.variants)} variants: {leader}>"
 
     @property
     def differences(self) -> list[Estimate]:

@@ -71,6 +71,7 @@ def _clustered_variance(values: np.ndarray, groups: np.ndarray) -> float:
 
 
 def class_metrics(confusion: np.ndarray, classes: Sequence[str]) -> list[ClassMetrics]:
+    """As scikit-learn's, whose import would add over a second to every evaluation."""
     counts = (confusion.sum(1).tolist(), confusion.diagonal().tolist(), confusion.sum(0).tolist())
     return [
         ClassMetrics(

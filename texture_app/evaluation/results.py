@@ -20,7 +20,7 @@ from texture_app.model.prediction import combine, merge_classes
 from texture_app.recipes import Recipe
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """The four arrays have a row for each time that an image was tested."""
 
@@ -36,6 +36,10 @@ class Evaluation:
     seconds: float
     notes: tuple[str, ...] = ()
     synthetic: bool = False
+
+    def __repr__(self) -> str:
+        size = f"{len(self.samples):,} images of {len(self.classes)} classes"
+        return f"<Evaluation of {self.recipe.name} on {size}: {self.accuracy}>"
 
     def renamed(self, names: Mapping[str, str]) -> "Evaluation":
         """With these new names for classes, some of which may thereby merge."""

@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from texture_app.data.readiness import require_trainable
-from texture_app.data.samples import Collection, Sample, Split
-from texture_app.data.splits import PROTOCOLS, group_ids, make_splits, read_split_file
+from texture_app.data.samples import Collection
+from texture_app.data.splits import group_ids
 from texture_app.evaluation.results import Evaluation
+from texture_app.evaluation.validation import Trial, Validation
 from texture_app.features.autoencoder import Autoencoder
+from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.model.planning import needs_of, plan
 from texture_app.model.prediction import UNCALIBRATED
@@ -23,45 +23,21 @@ from texture_app.recipes import Recipe
 NEVER = -1e4  # the log-probability of a class that a split did not train on
 
 
-@dataclass(frozen=True)
-class Trial:
-    """Labelled images and the splits to test them on."""
-
-    samples: tuple[Sample, ...]
-    splits: tuple[Split, ...]
-    protocol: str
-    how: str
-    synthetic: bool
-
-
 def make_trial(
-    collection: Collection,
-    protocol: str,
-    split_file: Path | str | None,
-    rounds: int | None,
-    seed: int,
+    collection: Collection, protocol: str, splits: Path | str | None, rounds: int | None, seed: int
 ) -> Trial:
-    if split_file:
-        collection, splits = read_split_file(collection, Path(split_file), rounds)
-        title, how = (
-            f"Splits of {Path(split_file).name}",
-            "The file says which images train and test.",
-        )
-    else:
-        require_trainable(collection.samples)
-        splits = make_splits(collection, protocol, rounds, seed)
-        title, how = PROTOCOLS[protocol].title, PROTOCOLS[protocol].description
-    return Trial(collection.labelled, tuple(splits), title, how, collection.synthetic)
+    return Validation(protocol, splits, rounds).trial(collection, seed)
 
 
 def run_trial(
     trial: Trial,
     recipes: Sequence[Recipe],
-    extractor: Extractor,
+    extractor: Extractor | None = None,
     autoencoder: Autoencoder | None = None,
     progress: Progress = SILENT,
 ) -> list[Evaluation]:
     """Work that recipes share is done once, and counts in the time of the first that needs it."""
+    extractor = extractor or Extractor(FeatureCache())
     classes = tuple(sorted({str(sample.label) for sample in trial.samples}))
     scores: list[list[Scores]] = [[] for _ in recipes]
     seconds = [0.0] * len(recipes)
@@ -102,7 +78,7 @@ def run_trial(
             np.concatenate([found.novelty for found in scores[index]]),
             seconds[index],
             tuple(notes[index]),
-            trial.synthetic,
+            trial.collection.synthetic,
         )
         for index, recipe in enumerate(recipes)
     ]
@@ -115,7 +91,7 @@ def _over_all_classes(scores: Scores, model: TextureModel, classes: Sequence[str
 
 
 def _caveats(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> list[str]:
-    notes = ["These images are synthetic."] * trial.synthetic
+    notes = ["These images are synthetic."] * trial.collection.synthetic
     tested = [trial.samples[at] for at in {at for split in trial.splits for at in split.test}]
     groups = group_ids(trial.samples)
     if any(set(groups[list(s.train)]) & set(groups[list(s.test)]) for s in trial.splits):

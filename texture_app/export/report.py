@@ -39,7 +39,15 @@ def write_report(
     curve: verdicts.Curve = (),
     versions: Mapping[str, str] | None = None,
 ) -> None:
-    """`versions` are those that made the evaluation, if they are not the ones installed now."""
+    """Write an evaluation as one HTML file that needs nothing beside it.
+
+    Args:
+        path: The file to write.
+        evaluation: What `evaluate` gave.
+        title: The report's heading.
+        curve: A learning curve to include, as pairs of specimens a species and accuracy.
+        versions: Of the libraries that made the evaluation, if not those installed now.
+    """
     from texture_app.plots.classes import classes_figure
     from texture_app.plots.confusion import confusion_figure
     from texture_app.plots.curves import learning_figure, reliability_figure

@@ -54,6 +54,7 @@ class Run:
     autoencoder: str | None = None  # the saved one that it was given
     curve: tuple[tuple[float, Estimate], ...] = ()  # specimens a species, and the accuracy
     versions: dict[str, str] | None = None  # of the libraries that trained it
+    started: str | None = None  # when it took its labels, if that is known
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def save_run(
         card.recipe,
         card.classes,
         card.images,
-        card.labels_digest,
+        details.pop("labels_digest", card.labels_digest),
         card.synthetic,
         evaluation.accuracy.value if evaluation else None,
         **details,
@@ -139,7 +140,7 @@ def model_path(run_id: str) -> Path:
 
 def new_names(run: Run) -> dict[str, str]:
     """What those of the run's species that were renamed since are called now."""
-    return renamed_since(Path(run.folder), run.created) if run.folder else {}
+    return renamed_since(Path(run.folder), run.started or run.created) if run.folder else {}
 
 
 def model_of(run_id: str) -> "TextureModel":

@@ -6,14 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from texture_app.data.naming import counted
-from texture_app.data.readiness import require_trainable
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
 from texture_app.progress import Progress
 from texture_app.recipes import DESCRIPTIONS, SETTINGS, Recipe, make_recipe
 from texture_app.ui.downloads import Form, saved
 from texture_app.ui.panel import Panel, Reply, action
-from texture_app.ui.protocol import AsksProtocol, Rounds, Testing
+from texture_app.ui.protocol import AsksProtocol, Rounds, validation_of
 from texture_app.ui.rendering import title_of
 from texture_app.workspace import autoencoders
 from texture_app.workspace.comparisons import SavedComparison, load_comparison, save_comparison
@@ -103,7 +102,7 @@ class Setup(AsksProtocol):
         from texture_app import api
 
         collection = self.state.require_collection()
-        testing = Testing.from_form(protocol, splits, rounds)
+        validation = validation_of(protocol, splits, rounds)
         chosen = [make_recipe(name) for name in recipes]
         if backbone.strip():
             chosen = [r.changed(backbone=backbone.strip()) if r.backbone else r for r in chosen]
@@ -118,15 +117,14 @@ class Setup(AsksProtocol):
                 "alone. Tick one of those, or choose none."
             )
         given = autoencoders.autoencoder_path(autoencoder) if autoencoder else None
-        require_trainable(collection.samples)
-        count = len(testing.split(collection, variants[0].seed))
+        trial = validation.trial(collection, variants[0].seed)
 
         def work(progress: Progress) -> str:
             result = api.compare(
                 collection,
                 chosen,
                 sweep,
-                **vars(testing),
+                **vars(validation),
                 autoencoder=given,
                 progress=progress,
             )
@@ -134,7 +132,7 @@ class Setup(AsksProtocol):
             record = SavedComparison(
                 title_of(collection),
                 datetime.now(UTC).isoformat(timespec="seconds"),
-                f"{testing.title}, {counted(count, 'round')}."
+                f"{trial.protocol}, {counted(len(trial.splits), 'round')}."
                 + (f" Backbone: {backbone.strip()}." if backbone.strip() else ""),
                 collection.synthetic,
                 tuple(notes),

@@ -6,12 +6,14 @@ from texture_app import measured
 from texture_app.data.readiness import readiness_notes
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
+from texture_app.progress import Progress
 from texture_app.recipes import DESCRIPTIONS, RECIPES, SETTINGS, Recipe, make_recipe
 from texture_app.ui.panel import action
-from texture_app.ui.protocol import AsksProtocol, Rounds, Testing
+from texture_app.ui.protocol import AsksProtocol, Rounds, validation_of
 from texture_app.ui.rendering import title_of
-from texture_app.ui.training import Training
+from texture_app.ui.state import State
 from texture_app.workspace import autoencoders
+from texture_app.workspace.training import Training, announcement
 
 _EVERYDAY = {
     "quick": "For a first look, or while you are still adding and naming leaves.",
@@ -82,16 +84,21 @@ class Train(AsksProtocol):
         training = Training(
             self.state.require_collection(),
             chosen,
-            Testing.from_form(protocol, splits, rounds),
+            validation_of(protocol, splits, rounds),
             autoencoders.load_saved(saved) if saved else None,
         )
-        training.why_untested()  # refuses at once what would fail later
+        training.trial()  # refuses at once what would fail later
         self.state.jobs.start(
             "train",
             f"Training on {title_of(training.collection)}",
-            lambda progress: training.run(self.state, progress),
+            lambda progress: train_and_use(self.state, training, progress),
             "results",
         )
+
+
+def train_and_use(state: State, training: Training, progress: Progress) -> str:
+    state.use(run := training.run(progress))
+    return announcement(run)
 
 
 def _setting_groups(recipe: Recipe) -> dict[str, list[dict[str, Any]]]:
