@@ -8,6 +8,7 @@ from statistics import median
 
 from pydantic import TypeAdapter
 
+from texture_app.cache import Cache
 from texture_app.data.images import UnreadableImage, read_image
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Box, Collection, Sample, Skipped
@@ -20,7 +21,6 @@ from texture_app.leaves.finding import (
     leaves_on_sheet,
 )
 from texture_app.progress import SILENT, Progress
-from texture_app.storage import cache_folder, remembered
 
 _SMALLEST_WINDOW = 16
 _LARGEST_READY_CUT = 512
@@ -29,7 +29,7 @@ _SAME_DPI = 1.05
 _LOOKED_AT = 5
 _NO_SHEET = "No plain background was found, so windows were cut from all over the image."
 _WORTHWHILE_WINDOWS = 24  # room on a leaf; with less, its whole image shows the same detail
-_CUTS_FOLDER = "cuts-1"  # renumber when leaves or windows are found in another way
+_CUTS = Cache("cuts", 10**8)
 _Cut = tuple[dict[int, list[Box]], list[str]]  # the windows of each leaf, and notes
 _CUT_FORMAT = TypeAdapter(_Cut)
 
@@ -81,9 +81,15 @@ def cut_collection(
     regions: Mapping[str, Box] | None = None,
     progress: Progress = SILENT,
 ) -> Collection:
-    """Windows in place of each page. `regions` holds the parts chosen by hand, by `image_id`.
+    """Windows from inside the leaves, in place of each page.
 
     Pages at another resolution than most are cut so that all windows cover the same area of leaf.
+
+    Args:
+        collection: The whole pages, as `open_collection` gives them.
+        windows: Their size in pixels, and how many a leaf gets at most.
+        regions: The part of a page to use, as (left, top, right, bottom), by its `image_id`.
+        progress: Is told how far the work is.
     """
     dpi = _usual_dpi(collection.labelled or collection.samples)
     sharing = Counter(sample.specimen for sample in collection.samples)
@@ -166,8 +172,10 @@ def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) 
     page = replace(page, box=_within(page, region)) if region else page
     if max(page.extent) <= _STILL_ONE_WINDOW * max(size, windows.size):
         return Pictures([[page]])
-    path = cache_folder() / _CUTS_FOLDER / f"{page.key}-{windows.count}x{size}.json"
-    boxes, notes = remembered(path, _CUT_FORMAT, lambda: _find_boxes(page, size, windows.count))
+    key = {"page": page.key, "size": size, "count": windows.count}
+    boxes, notes = _CUTS.remembered(
+        _CUT_FORMAT, lambda: _find_boxes(page, size, windows.count), **key
+    )
     side = None if size == windows.size else windows.size
     leaves = [[replace(page, leaf=n, box=box, side=side) for box in boxes[n]] for n in boxes]
     return Pictures(leaves, tuple(notes))
