@@ -1,5 +1,6 @@
 """What the NFT paper compares NFT with: PCA, LDA, one autoencoder, and one direct network."""
 
+import warnings
 from dataclasses import dataclass
 
 import torch
@@ -33,26 +34,27 @@ class VectorAutoencoder(Stage, tag="vector-autoencoder"):
 
 def fit_principal_axes(x: Tensor, progress: Progress = SILENT) -> Linear:
     """Every principal axis of (n, d) vectors, found through their Gram matrix as d ≫ n."""
+    from sklearn.decomposition import KernelPCA
+
     rows = torch.linspace(0, len(x) - 1, min(len(x), MOST_AXES)).long()
-    gram = gram_matrix(x, rows, progress).double()
-    centring = torch.eye(len(rows)).double() - 1 / len(rows)
-    values, vectors = torch.linalg.eigh(centring @ gram @ centring)
-    kept = values >= 1e-5 * values[-1]
-    coefficients = centring @ vectors[:, kept] / values[kept].clamp_min(1e-12).sqrt()
-    axes = combine_rows(coefficients.flip(1).float(), x, rows)
+    gram = gram_matrix(x, rows, progress).double().numpy()
+    pca = KernelPCA(len(rows), kernel="precomputed").fit(gram)
+    kept = pca.eigenvalues_ >= 1e-5 * pca.eigenvalues_[0]
+    coefficients = pca.eigenvectors_[:, kept] / pca.eigenvalues_[kept].clip(1e-12) ** 0.5
+    axes = combine_rows(torch.tensor(coefficients).float(), x, rows)
     return Linear(axes, -axes @ x[rows].float().mean(0))
 
 
 def fit_lda(x: Tensor, labels: Tensor, progress: Progress = SILENT) -> Linear:
     """Fisher's classes - 1 discriminants. The scatter within classes is singular, so is shrunk."""
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
     principal = fit_principal_axes(x, progress)
-    z = principal(x).double()
-    means = torch.stack([z[labels == label].mean(0) for label in labels.unique()])
-    within = (z - means[labels]).T @ (z - means[labels]) / len(z)
-    within.diagonal().add_(0.1 * z.var(0).mean() + 1e-12)
-    whiten = torch.linalg.inv(torch.linalg.cholesky(within))
-    _, _, directions = torch.linalg.svd((means - means.mean(0)) @ whiten.T, full_matrices=False)
-    discriminants = (directions[: len(means) - 1] @ whiten).float()
+    if len(principal.bias) <= labels.max():  # no class varies, so every axis discriminates
+        return principal
+    with warnings.catch_warnings(action="ignore"):  # of classes that have one image
+        lda = LinearDiscriminantAnalysis("eigen", 0.1).fit(principal(x).double(), labels)
+    discriminants = torch.tensor(lda.scalings_[:, : int(labels.max())].T.copy()).float()
     return Linear(discriminants @ principal.weights, discriminants @ principal.bias)
 
 

@@ -1,9 +1,8 @@
 """The one-vs-rest least-squares SVM, with leave-one-specimen-out scores in closed form."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 
 import torch
 from torch import Tensor
@@ -11,6 +10,7 @@ from torch.nn import functional
 
 from texture_app.encoding.arrays import inner_products
 from texture_app.encoding.holdout import members_of
+from texture_app.encoding.kernel_ridge import KernelRidge, one_hot
 from texture_app.encoding.stage import Stage
 from texture_app.progress import SILENT, Progress
 
@@ -48,37 +48,6 @@ def combine_rows(coefficients: Tensor, x: Tensor, rows: Tensor) -> Tensor:
     return total
 
 
-def ridge_inverse(gram: Tensor, ridge: float | Tensor) -> Tensor:
-    """(K + 1 + ridge·I)⁻¹ for a Gram matrix K of mean diagonal one; the 1 is the bias."""
-    system = gram + 1
-    system.diagonal().add_(ridge)
-    return torch.cholesky_inverse(torch.linalg.cholesky(system))
-
-
-def held_out_scores(inverse: Tensor, targets: Tensor, groups: Tensor) -> Tensor:
-    """Each row's scores from the model that was fitted without the row's group."""
-    duals = inverse @ targets
-    residuals = torch.zeros_like(targets)
-    for rows, blocks in _group_blocks(inverse, groups):
-        residuals[rows] = torch.linalg.solve(blocks, duals[rows])
-    return targets - residuals
-
-
-def held_out_variances(inverse: Tensor, groups: Tensor) -> Tensor:
-    """How much of each row the other groups leave unexplained: a Gaussian process's variance."""
-    variances = torch.empty(len(groups))
-    for rows, blocks in _group_blocks(inverse, groups):
-        variances[rows] = torch.linalg.inv(blocks).diagonal(dim1=1, dim2=2)
-    return variances
-
-
-def _group_blocks(inverse: Tensor, groups: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-    """For each size of group, the rows (groups, size) and their diagonal blocks."""
-    for _, alike in groupby(sorted(members_of(groups), key=len), len):
-        rows = torch.stack(list(alike))
-        yield rows, inverse[rows[:, :, None], rows[:, None, :]]
-
-
 def fit_least_squares(
     x: Tensor,
     labels: Tensor,
@@ -89,18 +58,17 @@ def fit_least_squares(
 ) -> tuple[Linear, Tensor]:
     """The classifier for (n, d) vectors, and their held-out scores (n, classes).
 
-    A row with a larger ridge is fitted more loosely.
     Rows beyond one block are solved by conjugate gradient with the blocks as preconditioner, so
     memory grows only linearly. Their held-out scores then come from their own block.
     """
-    targets = functional.one_hot(labels).float()
+    targets = one_hot(labels)
     energy = sum(float(rows.float().square().sum()) for rows in x.split(64)) / len(x) or 1.0
     blocks = deal_blocks(labels, groups, block_rows)
-    inverses, held_out = [], torch.empty_like(targets)
+    solved, held_out = [], torch.empty_like(targets)
     for index, rows in enumerate(blocks):
         gram = gram_matrix(x, rows, progress.part(0, 0.8).share(index, len(blocks))) / energy
-        inverses.append(ridge_inverse(gram, ridges[rows]))
-        held_out[rows] = held_out_scores(inverses[-1], targets[rows], groups[rows])
+        solved.append(KernelRidge(gram, targets[rows], ridges[rows]))
+        held_out[rows] = solved[-1].held_out(groups[rows])
 
     def classifier(duals: Tensor) -> Linear:
         return Linear(combine_rows(duals, x, torch.arange(len(x))) / energy, duals.sum(0))
@@ -110,8 +78,8 @@ def fit_least_squares(
 
     def solve_blocks(residuals: Tensor) -> Tensor:
         duals = torch.empty_like(residuals)
-        for rows, inverse in zip(blocks, inverses, strict=True):
-            duals[rows] = inverse @ residuals[rows]
+        for rows, block in zip(blocks, solved, strict=True):
+            duals[rows] = block.inverse @ residuals[rows]
         return duals
 
     if len(blocks) == 1:

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from texture_app.encoding.arrays import inner_products
 from texture_app.encoding.holdout import has_classmates
-from texture_app.encoding.least_squares import held_out_scores, ridge_inverse
+from texture_app.encoding.kernel_ridge import KernelRidge, one_hot
 
 STEPS, STEP_SIZE = 10, 0.25
 PRIOR = 4.0  # the precision of a Gaussian prior on log-weights, which keeps few images near even
@@ -23,16 +23,14 @@ def weigh_parts(
     if len(lengths) == 1 or not known.any():
         return torch.ones(len(lengths))
     grams = torch.stack([inner_products(part, part) for part in x.split(list(lengths), dim=1)])
-    targets = functional.one_hot(labels).float()
+    targets = one_hot(labels)
     logs = torch.zeros(len(lengths), requires_grad=True)
     log_temperature = torch.tensor(FIRST_LOG_TEMPERATURE, requires_grad=True)
     optimiser = torch.optim.Adam([logs, log_temperature], STEP_SIZE, betas=(0.6, 0.9))
     for _ in range(STEPS):
         with torch.enable_grad():
             gram = torch.tensordot(len(lengths) * logs.softmax(0), grams, 1)
-            scores = (
-                held_out_scores(ridge_inverse(gram, ridge), targets, groups) / log_temperature.exp()
-            )
+            scores = KernelRidge(gram, targets, ridge).held_out(groups) / log_temperature.exp()
             loss = functional.cross_entropy(scores[known], labels[known], reduction="sum")
             optimiser.zero_grad()
             (loss + PRIOR * logs.square().sum() / 2).backward()

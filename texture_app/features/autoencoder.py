@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from texture_app.archive import read_archive, write_archive
+from texture_app.data.arguments import checked_path
 from texture_app.encoding.stage import Stage
 from texture_app.features.pixels import to_pixels
 
@@ -95,7 +96,10 @@ class Autoencoder(Stage, tag="u-net"):
 
 
 def load_autoencoder(path: Path | str) -> Autoencoder:
-    return read_archive(Path(path), Autoencoder, "autoencoder")
+    """Open the autoencoder that `pretrain` wrote at `path`, in this release or an earlier one."""
+    return read_archive(
+        checked_path(path, "an autoencoder or its path"), Autoencoder, "autoencoder"
+    )
 
 
 def untrained_autoencoder(skips: bool, noise: float, seed: int) -> Autoencoder:

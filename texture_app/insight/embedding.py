@@ -1,35 +1,54 @@
-"""A short vector for each image, for maps and for users' own statistics."""
+"""A vector for each image, for maps, suggestions, suspects and users' own statistics."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from torch import Tensor
 
 from texture_app.data.samples import Sample
 from texture_app.encoding.arrays import sketch
+from texture_app.errors import UserError
+from texture_app.features.augmentation import View
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.cache import FeatureCache
-from texture_app.features.extraction import Extractor
-from texture_app.insight.descriptions import describe_all, describe_with
+from texture_app.features.extraction import Descriptors, Extractor
+from texture_app.model.describer import Describer, fit_describer
+from texture_app.model.planning import plan
 from texture_app.model.texture_model import TextureModel
+from texture_app.model.vectors import describe
 from texture_app.progress import Progress
 from texture_app.recipes import RECIPES, Recipe
 
 EMBEDDING_SIZE = 2048
 
 
+def describe_all(
+    samples: Sequence[Sample], source: Recipe | Autoencoder, progress: Progress
+) -> tuple[Describer, Tensor]:
+    """A describer that is fitted on all of these images, without labels, and their vectors."""
+    if len(samples) < 2:
+        raise UserError("This needs two readable images or more. Open a larger folder.")
+    recipe, own = (source, None) if isinstance(source, Recipe) else (RECIPES["autoencoder"], source)
+    sources, plans = plan(recipe, samples, own, progress.part(0, 0.02))
+    views, extractor = [View(sample) for sample in samples], Extractor(FeatureCache())
+    return fit_describer(recipe, sources, plans, views, extractor, {}, progress.part(0.02, 1))
+
+
 def embed_samples(
     samples: Sequence[Sample],
-    source: TextureModel | Autoencoder | Recipe | None,
+    source: TextureModel | Describer | Autoencoder | Recipe | None,
     transformed: bool,
     progress: Progress,
 ) -> np.ndarray:
-    extractor = Extractor(FeatureCache())
-    if isinstance(source, TextureModel):
-        return describe_with(
-            source, samples, transformed, EMBEDDING_SIZE, extractor, progress
-        ).numpy()
-    if isinstance(source, Autoencoder):
-        vectors = describe_all(samples, RECIPES["autoencoder"], source, extractor, progress)
-    else:
-        vectors = describe_all(samples, source or RECIPES["default"], None, extractor, progress)
-    return sketch(vectors, EMBEDDING_SIZE).numpy()
+    """Sketches of the vectors. `transformed` takes a model's after its transform, such as NFT."""
+    if not isinstance(source, TextureModel | Describer):
+        vectors = describe_all(samples, source or RECIPES["default"], progress)[1]
+        return sketch(vectors, EMBEDDING_SIZE).numpy()
+    describer = source if isinstance(source, Describer) else source.describer
+    transform = source.head.transform if transformed and isinstance(source, TextureModel) else None
+
+    def shorten(vectors: Tensor, _: Descriptors) -> Tensor:
+        return sketch(transform(vectors) if transform else vectors, EMBEDDING_SIZE)
+
+    views = [View(sample) for sample in samples]
+    return describe(describer, views, Extractor(FeatureCache()), progress, shorten).numpy()

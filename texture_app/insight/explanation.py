@@ -9,9 +9,11 @@ from torch import Tensor
 from texture_app.data.images import read_samples
 from texture_app.data.samples import Sample
 from texture_app.encoding.arrays import unit
+from texture_app.features.augmentation import View
 from texture_app.features.extraction import Descriptors
 from texture_app.features.sources import descriptors_of
 from texture_app.model.texture_model import TextureModel
+from texture_app.model.vectors import describe
 
 CELLS, REACH = 8, 3  # a map of 8 × 8 cells, from every region of 3 × 3
 REFERENCES_EACH = 4
@@ -33,7 +35,12 @@ class Explanation:
 
 
 def explain(model: TextureModel, window: Sample) -> Explanation:
-    """Each region is described and scored alone, from one forward pass of the whole image."""
+    """Each region is described and scored alone, from one forward pass of the whole image.
+
+    Args:
+        model: A model, as `train` and `load_model` give.
+        window: The picture to explain, such as the `window` of one of a prediction's `votes`.
+    """
     model.prepare()
     images = list(read_samples([window]))
     maps = {
@@ -41,7 +48,6 @@ def explain(model: TextureModel, window: Sample) -> Explanation:
         for source, layers in model.describer.needs.items()
         for layer, grids in source.maps(images, layers).items()
     }
-    whole = model.describer({tap: descriptors_of(grids) for tap, grids in maps.items()})
     corners = [(y, x) for y in range(CELLS - REACH + 1) for x in range(CELLS - REACH + 1)]
     regions: Descriptors = {
         tap: descriptors_of([torch.cat([_region(g, *corner) for corner in corners]) for g in grids])
@@ -56,9 +62,7 @@ def explain(model: TextureModel, window: Sample) -> Explanation:
         total[y : y + REACH, x : x + REACH] += margin
         count[y : y + REACH, x : x + REACH] += 1
     evidence = (total / count / 4).tanh().permute(2, 0, 1).numpy()
-    return Explanation(
-        dict(zip(model.classes, evidence, strict=True)), _references(model, window, whole)
-    )
+    return Explanation(dict(zip(model.classes, evidence, strict=True)), _references(model, window))
 
 
 def _region(grid: Tensor, y: int, x: int) -> Tensor:
@@ -70,9 +74,9 @@ def _region(grid: Tensor, y: int, x: int) -> Tensor:
     return grid
 
 
-def _references(model: TextureModel, window: Sample, vector: Tensor) -> dict[str, list[Reference]]:
+def _references(model: TextureModel, window: Sample) -> dict[str, list[Reference]]:
     """One image a specimen, and none of the image's own."""
-    known = model.detector
+    known, vector = model.detector, describe(model.describer, [View(window)])
     similarity = unit(known.sketches.float()) @ unit(known.locate(vector))[0]
     own = [r[2] for r in known.references if r and r[0].startswith(window.image_id)]
     taken = {window.specimen, *own}

@@ -10,11 +10,11 @@ from torch.nn import functional
 from texture_app.data.samples import Collection
 from texture_app.encoding.arrays import seeded
 from texture_app.encoding.holdout import has_classmates, spread_over_classes
-from texture_app.encoding.least_squares import held_out_scores, ridge_inverse
+from texture_app.encoding.kernel_ridge import KernelRidge, one_hot
 from texture_app.insight.kernel import ImageKernel
 from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE, fit_temperature
+from texture_app.model.novelty import RIDGE, fit_novelty_rule
 
-RIDGE = 0.02
 MOST_TEACHERS = 2000  # labelled images that the suggestions are fitted on
 PLANNED = 24  # the head of the queue, where each choice allows for those before it
 POOL = 1000  # specimens, drawn by their doubt, from which that head is chosen
@@ -43,8 +43,7 @@ class Suggester:
         self.names = list(self.members)
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.groups = torch.tensor([self.numbers[s.specimen] for s in kernel.samples])
-        self.to_images = self._by_specimen(kernel.matrix)  # (specimens, images)
-        between = self._by_specimen(self.to_images.T)  # (specimens, specimens)
+        between = self._by_specimen(self._by_specimen(kernel.matrix).T)  # (specimens, specimens)
         lengths = between.diagonal().clamp_min(1e-12).sqrt()
         self.cosines = between / lengths / lengths[:, None]
 
@@ -56,20 +55,22 @@ class Suggester:
         waiting = self.groups[y < 0].unique()
         named = self.groups[y >= 0].unique()
         probabilities = torch.zeros(len(self.names), 0)
-        doubt, unfamiliar, temperature = torch.ones(len(self.names)), None, None
+        doubt, novelty, temperature = (
+            torch.ones(len(self.names)),
+            torch.zeros(len(self.names)),
+            None,
+        )
         if classes:
-            scores, temperature, floor = self._fit(y)
+            scores, novelty, temperature = self._fit(y)
             probabilities = (scores / (temperature or UNCALIBRATED_TEMPERATURE)).softmax(1)
             top = functional.pad(scores, (0, 1)).topk(2).values
             doubt = (1 - top[:, 0] + top[:, 1]).clamp_min(0.05)
-            nearest = self.cosines[:, named].amax(1)
-            unfamiliar = (top[:, 0] < floor) | (nearest < self._usual_cosine() / 2)
         confidence, best = probabilities.topk(min(3, len(classes)))
         choices = [
             tuple((classes[c], p) for c, p in zip(row, chances, strict=True))
             for row, chances in zip(best.tolist(), confidence.tolist(), strict=True)
         ]
-        strange = [False] * len(self.names) if unfamiliar is None else unfamiliar.tolist()
+        strange = (novelty > 0).tolist()
         order = self._order(waiting, named, doubt)
         queue = tuple(Suggestion(self.names[at], choices[at], strange[at]) for at in order)
         return Suggestions(queue, temperature is not None)
@@ -99,20 +100,20 @@ class Suggester:
         some = self.cosines[:: 1 + len(self.names) // 500]
         return float(some.topk(min(2, len(self.names))).values[:, -1].median())
 
-    def _fit(self, y: Tensor) -> tuple[Tensor, float | None, float]:
-        """Each specimen's scores, the calibration, and the least top score of a known species."""
+    def _fit(self, y: Tensor) -> tuple[Tensor, Tensor, float | None]:
+        """The scores and novelty of each specimen that waits, and the calibration."""
         rows = (y >= 0).nonzero()[:, 0]
         rows = rows[spread_over_classes(y[rows], self.groups[rows], MOST_TEACHERS)]
-        labels, groups = y[rows], self.groups[rows]
-        targets = functional.one_hot(labels).float()
-        inverse = ridge_inverse(self.kernel.matrix[rows[:, None], rows], RIDGE)
-        scores = (self.to_images[:, rows] + 1) @ (inverse @ targets)
+        labels, groups, kernel = y[rows], self.groups[rows], self.kernel.matrix
+        fitted = KernelRidge(kernel[rows[:, None], rows], one_hot(labels), RIDGE)
+        rule = fit_novelty_rule(fitted, groups, labels >= 0)
+        asked = torch.isin(self.groups, self.groups[y < 0])
+        cross, novelty = kernel[:, rows], torch.zeros(len(y), 1)
+        novelty[asked, 0] = rule.novelty(fitted, cross[asked], kernel.diagonal()[asked])
         known = has_classmates(labels, groups)
-        if targets.shape[1] < 2 or not known.any():
-            return scores, None, 0.0
-        held_out = held_out_scores(inverse, targets, groups)[known]
-        temperature = fit_temperature(held_out, labels[known], len(groups[known].unique()))
-        return scores, temperature, float(held_out.amax(1).quantile(0.05))
+        temperature = fit_temperature(fitted.held_out(groups)[known], labels[known], groups[known])
+        scores = self._by_specimen(fitted.predict(cross))
+        return scores, self._by_specimen(novelty)[:, 0], temperature
 
     def _order(self, waiting: Tensor, named: Tensor, doubt: Tensor) -> list[int]:
         """Greedily, the doubtful specimen whose name would explain the most of the doubtful ones.

@@ -7,17 +7,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
 from texture_app.encoding.holdout import has_classmates
-from texture_app.encoding.least_squares import (
-    BLOCK_ROWS,
-    deal_blocks,
-    held_out_scores,
-    ridge_inverse,
-)
+from texture_app.encoding.kernel_ridge import KernelRidge, one_hot
+from texture_app.encoding.least_squares import BLOCK_ROWS, deal_blocks
 from texture_app.insight.kernel import ImageKernel
 
 RIDGE = 0.3  # higher than a model's, so that other wrong labels sway the scores less
@@ -61,12 +56,12 @@ def _contradicted(samples: Sequence[Sample], kernel: Tensor) -> Iterator[Suspect
     if len(classes) < 2:
         return
     y = torch.tensor([classes.index(str(sample.label)) for sample in labelled])
-    groups, targets = torch.from_numpy(group_ids(labelled)), functional.one_hot(y).float()
+    groups, targets = torch.from_numpy(group_ids(labelled)), one_hot(y)
     scores = torch.empty_like(targets)
     for block in deal_blocks(y, groups, BLOCK_ROWS):
         own = torch.tensor(rows)[block]
-        inverse = ridge_inverse(kernel[own[:, None], own], RIDGE)
-        scores[block] = held_out_scores(inverse, targets[block], groups[block])
+        fitted = KernelRidge(kernel[own[:, None], own], targets[block], RIDGE)
+        scores[block] = fitted.held_out(groups[block])
 
     has_support = has_classmates(y, groups)
     members = defaultdict(list)

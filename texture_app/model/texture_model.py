@@ -23,6 +23,7 @@ from texture_app.model.describer import Describer
 from texture_app.model.head import Head
 from texture_app.model.novelty import NoveltyDetector
 from texture_app.model.prediction import merge_classes
+from texture_app.model.vectors import describe
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import Recipe
 
@@ -95,17 +96,16 @@ class TextureModel(Stage, tag="model"):
         extractor: Extractor | None = None,
         progress: Progress = SILENT,
     ) -> Scores:
-        def judge(descriptors: Descriptors) -> Tensor:
-            vectors = self.describer(descriptors)
+        def judge(vectors: Tensor, descriptors: Descriptors) -> Tensor:
             novelty = self.detector(vectors).maximum(self.describer.range(descriptors))
             return torch.column_stack([novelty, self.log_probabilities(vectors)])
 
-        self.prepare(progress)
-        batches = (extractor or Extractor()).map(
-            judge, [View(s) for s in samples], self.describer.needs, progress, "Naming the images"
-        )
-        table = torch.cat([torch.empty(0, 1 + len(self.classes)), *batches]).numpy()
-        return Scores(table[:, 1:], table[:, 0])
+        if not samples:
+            return Scores(np.empty((0, len(self.classes))), np.empty(0))
+        self.detector.prepare()
+        views = [View(sample) for sample in samples]
+        table = describe(self.describer, views, extractor, progress, judge, "Naming the images")
+        return Scores(table[:, 1:].numpy(), table[:, 0].numpy())
 
     def prepare(self, progress: Progress = SILENT) -> None:
         """Fetch, check and load whatever the first answer would otherwise wait for."""

@@ -76,10 +76,7 @@ class Trainer:
 
         progress("Calibrating", 0.98)
         usable = ~held_out[:, 0].isnan() & original
-        specimens = len(groups[usable].unique())
-        temperature = (
-            fit_temperature(held_out[usable], labels[usable], specimens) if specimens else None
-        )
+        temperature = fit_temperature(held_out[usable], labels[usable], groups[usable])
         detector = fit_novelty_detector(vectors, labels, groups, views)
         return TextureModel(self._card(recipe), describer, head, detector, temperature)
 
