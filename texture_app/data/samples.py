@@ -1,8 +1,9 @@
 """The types that name images: what the rest of the program knows of a user's files."""
 
+import zlib
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom, in the upright image's pixels
@@ -10,7 +11,7 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom, in the upright imag
 
 @dataclass(frozen=True)
 class Sample:
-    """One picture to learn from or to name: a file, a page of one, or a window cut from either."""
+    """One picture to learn from or to name: a file, a page of one, a leaf on it, or a window."""
 
     path: Path
     name: str  # relative to the collection's folder, with forward slashes, in NFC
@@ -21,10 +22,13 @@ class Sample:
     dpi: float | None = None
     grey: bool = False
     page: int | None = None  # from 1, in files of several pages
-    leaf: int | None = None  # from 1, for windows
+    leaf: int | None = None  # from 1, for cut-outs and windows
     box: Box | None = None
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # from a label sheet
     side: int | None = None  # what a window that was cut at another resolution is resized to
+    bounds: Box | None = None  # of the whole leaf that this was cut from
+    mask: str | None = field(default=None, repr=False)  # a cut-out's outline over `box`, packed
+    blade_windows: tuple[Box, ...] = ()  # shown beside a cut-out
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -43,7 +47,17 @@ class Sample:
     def key(self) -> str:
         """Names these very pixels. Safe as a file name."""
         resized = f"-to{self.side}" if self.side else ""
-        return "-".join([self.image_id, *map(str, self.box or ())]) + resized
+        cut_out = ""
+        if self.mask:
+            cut_out = f"-cut{zlib.crc32(f'{self.mask}{self.blade_windows}'.encode()):x}"
+        return "-".join([self.image_id, *map(str, self.box or ())]) + resized + cut_out
+
+    @property
+    def whole_page(self) -> "Sample":
+        """The page that this was cut from."""
+        alone = self.specimen == f"{self.name} leaf {self.leaf}"
+        uncut = replace(self, leaf=None, box=None, side=None, bounds=None, mask=None)
+        return replace(uncut, blade_windows=(), specimen=self.name if alone else self.specimen)
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,9 @@ class Collection:
     synthetic: bool = False
     rows_without_image: tuple[str, ...] = ()  # the label sheet's file names that match nothing
     images_without_row: tuple[str, ...] = ()
+    options: Mapping[str, str] = field(
+        default_factory=dict, compare=False
+    )  # that it was opened with
 
     def __repr__(self) -> str:
         counts = f"{len(self.samples):,} images, {len(self.classes):,} classes"

@@ -131,6 +131,11 @@ def cut_collection(
         samples=tuple(samples),
         skipped=tuple(skipped),
         notes=(*collection.notes, *notes),
+        options={
+            **collection.options,
+            "windows": str(windows.size),
+            "window-count": str(windows.count),
+        },
     )
 
 
