@@ -7,7 +7,7 @@ from pathlib import Path
 
 from texture_app.data.collection import read_collection
 from texture_app.data.samples import Sample, Split
-from texture_app.evaluation.trials import Trial, make_trial
+from texture_app.evaluation.validation import Trial, Validation
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 
@@ -28,7 +28,7 @@ class Bench:
     @cached_property
     def trial(self) -> Trial:
         collection = read_collection(self.folder)
-        return make_trial(collection, "specimen-halves", self.splits, self.rounds, 0)
+        return Validation("specimen-halves", self.splits, self.rounds).trial(collection, 0)
 
     def sides(self, split: Split) -> tuple[list[Sample], list[Sample]]:
         samples = self.trial.samples

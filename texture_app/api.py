@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from texture_app.data.arguments import Picture, listed_pictures
-from texture_app.data.readiness import require_trainable
 from texture_app.data.samples import Collection
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
@@ -15,7 +14,8 @@ from texture_app.evaluation import learning_curve as curves
 from texture_app.evaluation.comparison import Comparison, variants_of
 from texture_app.evaluation.fair_predictions import fair_predictions
 from texture_app.evaluation.results import Evaluation
-from texture_app.evaluation.trials import make_trial, run_trial
+from texture_app.evaluation.trials import run_trial
+from texture_app.evaluation.validation import Validation
 from texture_app.features.autoencoder import Autoencoder, load_autoencoder, untrained_autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
@@ -28,10 +28,10 @@ from texture_app.labels.editing import renamed_since
 from texture_app.model.classification import classify_pictures
 from texture_app.model.prediction import Prediction
 from texture_app.model.texture_model import TextureModel, load_model
-from texture_app.model.training import Trainer
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import RECIPES, Recipe, make_recipe
 from texture_app.workspace.collections import open_collection
+from texture_app.workspace.training import fit_model
 
 Images = Collection | Path | str  # a collection, or the folder to open as one
 
@@ -44,11 +44,7 @@ def train(
     progress: Progress = SILENT,
 ) -> TextureModel:
     """Fit a model on every labelled image."""
-    collection = _opened(images)
-    if not collection.labelled:
-        require_trainable(collection.samples)
-    trainer = Trainer(collection.labelled, _extractor(), collection.synthetic)
-    return trainer.fit(make_recipe(recipe), _loaded(autoencoder), progress)
+    return fit_model(_opened(images), make_recipe(recipe), _loaded(autoencoder), progress)
 
 
 def evaluate(
@@ -63,7 +59,7 @@ def evaluate(
 ) -> Evaluation:
     """Train and test on each split of the protocol, or of the split file."""
     recipe = make_recipe(recipe)
-    trial = make_trial(_opened(images), protocol, splits, rounds, recipe.seed)
+    trial = Validation(protocol, splits, rounds).trial(_opened(images), recipe.seed)
     return run_trial(trial, [recipe], _extractor(), _loaded(autoencoder), progress)[0]
 
 
@@ -80,7 +76,7 @@ def compare(
 ) -> Comparison:
     """Evaluate each recipe, with each combination of the swept settings, on the same splits."""
     variants = variants_of([make_recipe(recipe) for recipe in recipes], sweep or {})
-    trial = make_trial(_opened(images), protocol, splits, rounds, variants[0].recipe.seed)
+    trial = Validation(protocol, splits, rounds).trial(_opened(images), variants[0].recipe.seed)
     chosen = [variant.recipe for variant in variants]
     evaluations = run_trial(trial, chosen, _extractor(), _loaded(autoencoder), progress)
     return Comparison(tuple(variants), tuple(evaluations))
@@ -95,7 +91,7 @@ def learning_curve(
 ) -> list[curves.CurvePoint]:
     """Accuracy under the default protocol, with fewer and fewer specimens of each species."""
     recipe = make_recipe(recipe)
-    trial = make_trial(_opened(images), DEFAULT_PROTOCOL, None, None, recipe.seed)
+    trial = Validation().trial(_opened(images), recipe.seed)
     return curves.learning_curve(trial, recipe, _extractor(), _loaded(autoencoder), progress)
 
 
