@@ -20,9 +20,8 @@ from texture_app.features.autoencoder import Autoencoder, load_autoencoder, untr
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
-from texture_app.insight.descriptions import describe_all
 from texture_app.insight.embedding import embed_samples
-from texture_app.insight.kernel import ImageKernel, compute_kernel, require_comparable
+from texture_app.insight.kernel import ImageKernel, kernel_of
 from texture_app.insight.suspects import Suspect, find_suspects
 from texture_app.labels.editing import renamed_since
 from texture_app.model.classification import classify_pictures
@@ -154,10 +153,7 @@ def pretrain(
 
 def image_kernel(images: Images, *, progress: Progress = SILENT) -> ImageKernel:
     """How alike every two images are: what suggestions and suspects are computed from."""
-    samples = _opened(images).samples
-    require_comparable(samples)
-    vectors = describe_all(samples, make_recipe(), None, _extractor(), progress.part(0, 0.95))
-    return compute_kernel(samples, vectors, progress.part(0.95, 1))
+    return kernel_of(_opened(images).samples, progress)
 
 
 def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:

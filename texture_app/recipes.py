@@ -76,6 +76,8 @@ class Recipe(BaseModel):
     copies: int = _setting(
         0, "How many turned, rescaled, recoloured or blurred copies join the training images", ge=0
     )
+    unlabelled: int = _setting(0, "How many unlabelled images to learn from, at most", ge=0)
+    second_look: bool = _setting(False, "Look at a doubtful image again, turned and rescaled")
     seed: int = _setting(0, "Starts every random choice", ge=0, lt=2**31)
 
     @field_validator(
@@ -125,6 +127,8 @@ _DEFAULT = Recipe(
     gaussians=8,
     weight_terms=False,
     copies=300,
+    unlabelled=2000,
+    second_look=True,
 )
 _FV = Recipe(
     name="fv",
