@@ -10,6 +10,7 @@ _HOMES = {
     "data.demo": "demo_folder",
     "leaves.framing": "Windows cut_collection",
     "errors": "Cancelled UserError",
+    "estimators": "TextureClassifier TextureEncoder",
     "export.report": "write_report",
     "export.tables": "write_table",
     "features.autoencoder": "load_autoencoder",

@@ -1,12 +1,12 @@
-"""The public operations. The app and the command line are thin layers over these."""
+"""The public operations: they take what a program hands over, and call the engine."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from texture_app.data.arguments import Picture, listed_pictures
+from texture_app.data.arguments import Picture, as_samples, checked_path, is_path, listed_pictures
 from texture_app.data.samples import Collection
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
@@ -42,7 +42,14 @@ def train(
     autoencoder: Autoencoder | Path | str | None = None,
     progress: Progress = SILENT,
 ) -> TextureModel:
-    """Fit a model on every labelled image."""
+    """Fit a model on every labelled image.
+
+    Args:
+        images: A collection, or the folder to open as one.
+        recipe: A recipe, or its name.
+        autoencoder: A pretrained one or its path, for the recipes that use one.
+        progress: Hears how far the work is, and can stop it.
+    """
     return fit_model(_opened(images), make_recipe(recipe), _loaded(autoencoder), progress)
 
 
@@ -56,7 +63,17 @@ def evaluate(
     autoencoder: Autoencoder | Path | str | None = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
-    """Train and test on each split of the protocol, or of the split file."""
+    """Train and test on each split of the protocol, or of the split file.
+
+    Args:
+        images: A collection, or the folder to open as one.
+        recipe: A recipe, or its name.
+        protocol: How the images are divided into those that train and those that test.
+        splits: A file of fixed splits, in place of a protocol. It gives the labels too.
+        rounds: Run only the first so many splits.
+        autoencoder: A pretrained one or its path, for the recipes that use one.
+        progress: Hears how far the work is, and can stop it.
+    """
     recipe = make_recipe(recipe)
     trial = Validation(protocol, splits, rounds).trial(_opened(images), recipe.seed)
     return run_trial(trial, [recipe], _extractor(), _loaded(autoencoder), progress)[0]
@@ -73,7 +90,18 @@ def compare(
     autoencoder: Autoencoder | Path | str | None = None,
     progress: Progress = SILENT,
 ) -> Comparison:
-    """Evaluate each recipe, with each combination of the swept settings, on the same splits."""
+    """Evaluate each recipe, with each combination of the swept settings, on the same splits.
+
+    Args:
+        images: A collection, or the folder to open as one.
+        recipes: Recipes, or their names.
+        sweep: The values to try, by setting.
+        protocol: How the images are divided into those that train and those that test.
+        splits: A file of fixed splits, in place of a protocol. It gives the labels too.
+        rounds: Run only the first so many splits.
+        autoencoder: A pretrained one or its path, for the recipes that use one.
+        progress: Hears how far the work is, and can stop it.
+    """
     variants = variants_of([make_recipe(recipe) for recipe in recipes], sweep or {})
     trial = Validation(protocol, splits, rounds).trial(_opened(images), variants[0].recipe.seed)
     chosen = [variant.recipe for variant in variants]
@@ -88,7 +116,14 @@ def learning_curve(
     autoencoder: Autoencoder | Path | str | None = None,
     progress: Progress = SILENT,
 ) -> list[curves.CurvePoint]:
-    """Accuracy under the default protocol, with fewer and fewer specimens of each species."""
+    """Accuracy under the default protocol, with fewer and fewer specimens of each species.
+
+    Args:
+        images: A collection, or the folder to open as one.
+        recipe: A recipe, or its name.
+        autoencoder: A pretrained one or its path, for the recipes that use one.
+        progress: Hears how far the work is, and can stop it.
+    """
     recipe = make_recipe(recipe)
     trial = Validation().trial(_opened(images), recipe.seed)
     return curves.learning_curve(trial, recipe, _extractor(), _loaded(autoencoder), progress)
@@ -110,17 +145,17 @@ def classify(
 
 
 def predict(
-    images: Images, model: TextureModel | Path | str, *, progress: Progress = SILENT
+    collection: Images, model: TextureModel | Path | str, *, progress: Progress = SILENT
 ) -> list[Prediction]:
     """A prediction for each of a collection's samples, to pass to `export_labels`.
 
     Args:
-        images: A collection, or the folder to open as one.
+        collection: A collection, or the folder to open as one.
         model: A model, or its path. Species renamed in the app since it was trained get their
             new names.
         progress: Hears how far the work is, and can stop it.
     """
-    collection, loaded = _opened(images), _model(model)
+    collection, loaded = _opened(collection), _model(model)
     renamed = loaded.renamed(renamed_since(collection, loaded.card.created))
     return fair_predictions(collection, renamed, None, progress)
 
@@ -139,7 +174,16 @@ def pretrain(
 ) -> Autoencoder:
     """Train an autoencoder, labels or none. It is saved as it goes, so stopping loses little.
 
-    With `resume`, that autoencoder trains for `steps` more, with the settings that it has.
+    Args:
+        images: A collection, or the folder to open as one.
+        output: The file to write.
+        steps: How long to train.
+        noise: The deviation, from 0 to 1, of noise that it learns to remove.
+        skips: Whether it has skip connections.
+        seed: Starts every random choice.
+        resume: An autoencoder or its path, to train for `steps` more with its own settings.
+        on_checkpoint: Is given the autoencoder each time that it is saved.
+        progress: Hears how far the work is, and can stop it.
     """
     checked = make_recipe("autoencoder", {"steps": steps, "noise": noise, "seed": seed})
     if not checked.steps:
@@ -157,24 +201,45 @@ def image_kernel(images: Images, *, progress: Progress = SILENT) -> ImageKernel:
 
 
 def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:
-    """Doubtful labels and repeated images, the most doubtful first."""
+    """Doubtful labels and repeated images, the most doubtful first.
+
+    Args:
+        images: A collection, or the folder to open as one.
+        progress: Hears how far the work is, and can stop it.
+    """
     collection = _opened(images)
     labels = [sample.label for sample in collection.samples]
     return find_suspects(image_kernel(collection, progress=progress), labels)
 
 
 def embed(
-    images: Images,
-    source: TextureModel | Autoencoder | None = None,
+    images: Images | Picture | Sequence[Picture],
+    source: TextureModel | Autoencoder | Recipe | Path | str | None = None,
     *,
     transformed: bool = False,
     progress: Progress = SILENT,
 ) -> np.ndarray:
-    """A short vector for each image, as a model, an autoencoder or the default recipe sees it.
+    """An array of (images, at most 2,048) numbers that describe texture.
 
-    `transformed` takes a model's vectors after NFT, or whatever transform it has.
+    Args:
+        images: A collection, a folder, or paths, PIL images or (height, width, 3) arrays.
+        source: Whose view to take: a model or its path, an autoencoder, or a recipe or its name.
+            A recipe, `default` unless given, is fitted on these images without their labels.
+        transformed: Take a model's vectors after NFT, or whatever transform it has.
+        progress: Hears how far the work is, and can stop it.
     """
-    return embed_samples(_opened(images).samples, source, transformed, progress)
+    if not (source is None or isinstance(source, TextureModel | Autoencoder | Recipe)):
+        source = make_recipe(str(source)) if _is_recipe_name(source) else load_model(source)
+    whole = isinstance(images, Collection) or is_path(images)
+    samples = _opened(cast(Images, images)).samples if whole else as_samples(images)
+    return embed_samples(samples, source, transformed, progress)
+
+
+def _is_recipe_name(text: object) -> bool:
+    """Also of a mistyped one, which then gets the list of recipes and not of a missing file."""
+    return isinstance(text, str) and (
+        text in RECIPES or (text.isalpha() and not Path(text).exists())
+    )
 
 
 def _model(model: TextureModel | Path | str) -> TextureModel:
@@ -182,11 +247,15 @@ def _model(model: TextureModel | Path | str) -> TextureModel:
 
 
 def _opened(images: Images) -> Collection:
-    return images if isinstance(images, Collection) else open_collection(images)
+    if isinstance(images, Collection):
+        return images
+    return open_collection(checked_path(images, "a collection or the path of a folder"))
 
 
 def _loaded(autoencoder: Autoencoder | Path | str | None) -> Autoencoder | None:
-    return load_autoencoder(autoencoder) if isinstance(autoencoder, Path | str) else autoencoder
+    if autoencoder is None or isinstance(autoencoder, Autoencoder):
+        return autoencoder
+    return load_autoencoder(checked_path(autoencoder, "an autoencoder or its path"))
 
 
 def _extractor() -> Extractor:

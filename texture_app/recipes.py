@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from texture_app.errors import UserError
+from texture_app.errors import UserError, WrongType
 
 DINOV2_SMALL = "vit_small_patch14_dinov2.lvd142m"
 DINOV2_BASE = "vit_base_patch14_dinov2.lvd142m"
@@ -197,6 +197,14 @@ DESCRIPTIONS = {recipe.name: description for recipe, description in _DESCRIBED}
 def make_recipe(
     recipe: str | Recipe = "default", settings: Mapping[str, Any] | None = None
 ) -> Recipe:
+    """A frozen, validated recipe.
+
+    Args:
+        recipe: The one to start from, or its name.
+        settings: Values to change, which may be given as text. `texture-app recipes` lists them.
+    """
+    if not isinstance(recipe, str | Recipe):
+        raise WrongType("a recipe or its name", recipe)
     if isinstance(recipe, str):
         if recipe not in RECIPES:
             raise UserError(f"There is no recipe {recipe!r}. Choose from {', '.join(RECIPES)}.")

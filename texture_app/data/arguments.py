@@ -12,7 +12,9 @@ import numpy as np
 from PIL import Image
 
 from texture_app.data.folders import clean_path
-from texture_app.errors import WrongType
+from texture_app.data.images import probe
+from texture_app.data.samples import Sample
+from texture_app.errors import UserError, WrongType
 from texture_app.storage import atomic_write
 
 Picture = Path | str | Image.Image | np.ndarray
@@ -42,6 +44,17 @@ def listed_pictures(pictures: Any) -> list[Picture]:
     if isinstance(pictures, bytes | dict) or not hasattr(pictures, "__iter__"):
         raise WrongType("paths, PIL images or arrays", pictures)
     return list(np.ravel(pictures) if getattr(pictures, "shape", ())[1:] == (1,) else pictures)
+
+
+def as_samples(pictures: Any) -> list[Sample]:
+    """An unlabelled sample for each picture, each its own specimen."""
+    samples = []
+    for number, picture in enumerate(listed_pictures(pictures), 1):
+        first, *others = probe(as_file(picture), f"image {number}")
+        if others:
+            raise UserError(f"{first.path.name} has several pages. Give each as a PIL image.")
+        samples.append(first)
+    return samples
 
 
 def as_file(picture: Picture) -> Path:

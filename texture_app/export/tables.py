@@ -33,9 +33,13 @@ def write_table(
     *,
     plain: bool = False,
 ) -> None:
-    """Write CSV or XLSX, by the suffix. With `columns`, rows stream and other keys are left out.
+    """Write rows as a table.
 
-    A `plain` CSV is for a database: text like 007 is written bare, and only formulas are guarded.
+    Args:
+        path: A .csv or .xlsx file.
+        rows: The cells of each row, by column.
+        columns: If given, rows stream and their other keys are left out.
+        plain: CSV for a database: text like 007 is written bare, and only formulas are guarded.
     """
     path = Path(path)
     require_table_suffix(path)
