@@ -91,6 +91,20 @@ def test_newton_schulz_converges_to_the_matrix_root(points):
     np.testing.assert_allclose(found, sqrtm(covariance / np.linalg.norm(covariance)), atol=1e-3)
 
 
+def test_the_steps_that_ship_come_near_the_root_of_a_spectrum_like_a_layers():
+    axes, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(64, 64)))
+    values = np.arange(1, 65) ** -0.5  # as after the partial whitening
+    values /= np.linalg.norm(values)
+    found = matrix_root(torch.tensor(axes * values @ axes.T)[None].float())[0].numpy()
+    exact = axes * np.sqrt(values) @ axes.T
+    assert np.linalg.norm(found - exact) < 0.08 * np.linalg.norm(exact)  # three steps miss by 0.2
+    roots, inverse = values, np.ones(64)
+    for _ in range(4):  # the same iteration on each eigenvalue alone
+        correction = 1.5 - 0.5 * inverse * roots
+        roots, inverse = roots * correction, inverse * correction
+    np.testing.assert_allclose(found, axes * roots @ axes.T, atol=1e-5)
+
+
 def test_covariance_pooling_ignores_order_and_offset(points):
     x = torch.tensor(points[:100])[None]
     torch.testing.assert_close(covariance_vectors(x), covariance_vectors(x.flip(1) + 3))
