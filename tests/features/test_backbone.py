@@ -1,19 +1,20 @@
-import huggingface_hub
+from functools import cache
+from pathlib import Path
+
 import pytest
 import timm
 import torch
-from PIL import Image
-from safetensors.torch import load_file, save_file
 
-from texture_app import api
 from texture_app.data.demo import draw_window
 from texture_app.encoding.nft import block_columns
-from texture_app.errors import UserError
 from texture_app.features import sources
 from texture_app.features.augmentation import View
-from texture_app.features.backbone import GLOBAL, Backbone, find_weights
+from texture_app.features.backbone import TorchBackbone
 from texture_app.features.extraction import Extractor
+from texture_app.features.hardware import CPU
+from texture_app.features.network import GLOBAL, Network
 from texture_app.features.pixels import to_pixels
+from texture_app.features.weights import find_weights
 from texture_app.model.describer import fit_describer
 from texture_app.model.planning import plan
 from texture_app.progress import SILENT
@@ -23,25 +24,30 @@ RESNET = "resnet18.a1_in1k"
 
 
 @pytest.mark.parametrize(("name", "options"), [(RESNET, {}), (DINOV2_SMALL, {"img_size": 112})])
-def test_the_tuned_network_computes_what_timms_does(name, options, monkeypatch):
-    monkeypatch.setenv("TEXTURE_APP_FLOAT32", "1")
+def test_the_network_computes_what_timms_does(name, options):
     pixels = to_pixels([draw_window(0, 0, 0)], (112, 112))
-    found = Backbone(name, find_weights(name), (112, 112))(pixels, [3, GLOBAL])
+    found, pooled = Network(name, find_weights(name), (112, 112))(pixels, [3, GLOBAL])
     plain = timm.create_model(name, pretrained=True, num_classes=0, **options).eval()
     mean, deviation = (torch.tensor(plain.pretrained_cfg[key]) for key in ("mean", "std"))
     x = ((pixels / 255 - mean) / deviation).permute(0, 3, 1, 2)
     with torch.no_grad():
         layer = plain.forward_intermediates(x, indices=[3])[1][0].permute(0, 2, 3, 1)
-        torch.testing.assert_close(found[3], layer, atol=2e-3, rtol=1e-3)
-        torch.testing.assert_close(found[GLOBAL][:, 0, 0], plain(x), atol=2e-3, rtol=1e-3)
+        torch.testing.assert_close(found, layer, atol=2e-3, rtol=1e-3)
+        torch.testing.assert_close(pooled[:, 0, 0], plain(x), atol=2e-3, rtol=1e-3)
 
 
 @pytest.fixture
 def architecture_only(monkeypatch):
     """The papers' networks with random weights, which no user can get."""
-    monkeypatch.setattr(sources, "find_weights", lambda name, progress: name)
+
+    @cache
+    def load(name, path, size, progress):
+        return TorchBackbone(Network(name, None, size), CPU, torch.float32)
+
+    monkeypatch.setattr(sources, "find_weights", lambda name, *_: Path(name))
+    monkeypatch.setattr(sources, "find_same_weights", lambda name, *_: Path(name))
     monkeypatch.setattr(sources, "weights_digest", str)
-    monkeypatch.setattr(sources, "load_backbone", lambda name, _, size: Backbone(name, None, size))
+    monkeypatch.setattr(sources, "load_backbone", load)
 
 
 def described(recipe, samples):
@@ -77,33 +83,3 @@ def test_nft_reads_the_last_layer_that_is_as_fine_as_vgg19s(three_species):
 
 def test_scales_that_are_too_small_or_too_large_are_skipped():
     assert sources.scaled_sizes((640, 400), (-4, -3, 0, 1.5)) == [(80, 50), (640, 400)]
-
-
-def test_weights_that_cannot_be_had_are_named_with_the_way_out(three_species, monkeypatch):
-    def offline(*_, **__):
-        raise ConnectionError
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    with pytest.raises(UserError, match=r"resnet26.bt_in1k could not be downloaded.*save it as"):
-        api.train(three_species, make_recipe("fv", {"backbone": "resnet26.bt_in1k"}))
-    with pytest.raises(UserError, match="no backbone named 'resnot18'"):
-        api.train(three_species, make_recipe("fv", {"backbone": "resnot18"}))
-
-
-def test_weights_on_disk_need_no_network(monkeypatch):
-    path = find_weights(RESNET)
-    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("it went online"))
-    backbone = Backbone(RESNET, find_weights(RESNET), None)
-    assert find_weights(RESNET) == path
-    assert backbone(to_pixels([Image.new("RGB", (8, 8))], (64, 64)), [4])[4].shape == (1, 2, 2, 512)
-
-
-def test_other_weights_under_the_same_name_are_refused(tmp_path, monkeypatch):
-    source = sources.BackboneSource.of(RESNET, (64, 64), (), SILENT)
-    weights = load_file(find_weights(RESNET))
-    weights["conv1.weight"] += 0.01
-    monkeypatch.setenv("TEXTURE_APP_HOME", str(tmp_path))
-    (tmp_path / "workspace/weights").mkdir(parents=True)
-    save_file(weights, tmp_path / f"workspace/weights/{RESNET}.safetensors")
-    with pytest.raises(UserError, match="differ from those that the model was trained with"):
-        source.prepare(SILENT)

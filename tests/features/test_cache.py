@@ -37,7 +37,7 @@ def read(tmp_path):
 
 
 def entries(tmp_path):
-    return sorted((tmp_path / "home/cache/features").glob("*/*"))
+    return sorted((tmp_path / "home/cache/features").iterdir())
 
 
 def test_one_pass_serves_all_layers_and_later_jobs(tmp_path, passes):

@@ -16,7 +16,6 @@ from texture_app.data.images import read_samples
 from texture_app.encoding.parallel import parallel_map
 from texture_app.features.augmentation import View
 from texture_app.features.cache import FeatureCache, Layers
-from texture_app.features.hardware import device, precision
 from texture_app.features.sources import Source, descriptors_of
 from texture_app.progress import Progress
 
@@ -25,6 +24,8 @@ Tap = tuple[str, int]  # a source's identity, and one of its layers
 Descriptors = dict[Tap, Tensor]  # each (images, positions, channels)
 Needs = Mapping[Source, Sequence[int]]
 
+BATCH = 8
+WAITING_PIXELS = 10_000_000  # in each thread
 LARGE_PAGE = 30_000_000  # pixels; such pages are decoded one at a time, to bound memory
 _large_page = threading.Lock()
 
@@ -35,8 +36,6 @@ class Extractor:
     def __init__(self, cache: FeatureCache | None = None) -> None:
         self.cache = cache
         self.expected: dict[str, set[int]] = defaultdict(set)
-        on_cpu = device().type == "cpu"
-        self.batch_size, self.pass_size = (8, 2) if on_cpu else (32, 32)
 
     def expect(self, needs: Needs) -> None:
         """Have each forward pass keep these layers too, so that no later one is needed."""
@@ -54,7 +53,7 @@ class Extractor:
         """`function` of each batch of the views, in order."""
         self.expect(needs)
         by_size = any(source.scales for source in needs)
-        batches = _batches(views, self.batch_size, by_size)
+        batches = _batches(views, BATCH, by_size)
         return parallel_map(
             lambda batch: function(self._descriptors(batch, needs, progress)),
             batches,
@@ -70,7 +69,9 @@ class Extractor:
             if any(set(layers) - set(known[source][at]) for source, layers in needs.items())
         ]
         large = any(math.prod(views[at].sample.size) > LARGE_PAGE for at in lacking)
-        step = 1 if large and not views[0].sample.box else self.pass_size
+        # Decoded pictures wait for the network together, and photos are large.
+        pixels = max((math.prod(views[at].sample.extent) for at in lacking), default=1)
+        step = min(max(WAITING_PIXELS // pixels, 1), BATCH)
         with _large_page if large else nullcontext():
             images = read_samples(views[at].sample for at in lacking)
             for start in range(0, len(lacking), step):
@@ -100,7 +101,7 @@ class Extractor:
 
 
 def _shelf(source: Source) -> str:
-    return f"{source.cache_key}-{str(precision(device())).removeprefix('torch.')}"
+    return f"{source.cache_key}-{source.number_format}"
 
 
 def _batches(views: Sequence[View], size: int, by_size: bool) -> list[list[View]]:

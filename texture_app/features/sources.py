@@ -12,11 +12,17 @@ from torch import Tensor
 
 from texture_app.encoding.stage import Stage
 from texture_app.features.autoencoder import SIDE, WIDTHS, Autoencoder, to_input
-from texture_app.features.backbone import Backbone, Size, find_weights, load_backbone
-from texture_app.features.hardware import precision
+from texture_app.features.backbone import Backbone, load_backbone
+from texture_app.features.hardware import CPU, precision
+from texture_app.features.network import Size
 from texture_app.features.pixels import to_pixels
-from texture_app.features.weights import weights_digest
-from texture_app.progress import Progress
+from texture_app.features.weights import (
+    find_same_weights,
+    find_weights,
+    revision_of,
+    weights_digest,
+)
+from texture_app.progress import SILENT, Progress
 from texture_app.storage import named_digest
 
 Maps = dict[int, list[Tensor]]  # by layer, an (images, rows, columns, channels) for each scale
@@ -28,15 +34,18 @@ SMALLEST_SIDE, MOST_PIXELS = 32, 1024**2  # the scales outside these are skipped
 class BackboneSource(Stage, tag="backbone"):
     identity: str  # what a model's parts call it; stored, so it never changes
     backbone: str
-    weights: str  # SHA-256
+    weights: str  # a digest of the tensors; in models of format 1, of their file
     size: Size | None  # what images are resized to; None to use `scales`
     scales: tuple[float, ...] = ()  # powers of two, of the image as it is
+    revision: str | None = None  # the hub's commit that had these weights
 
     @classmethod
     def of(
         cls, name: str, size: Size | None, scales: tuple[float, ...], progress: Progress
     ) -> "BackboneSource":
-        source = cls("", name, weights_digest(find_weights(name, progress)), size, scales)
+        path = find_weights(name, progress)
+        source = cls("", name, weights_digest(path), size, scales, revision_of(path))
+        load_backbone(name, path, size, progress)
         return replace(source, identity=source.cache_key)
 
     @cached_property
@@ -47,11 +56,23 @@ class BackboneSource(Stage, tag="backbone"):
 
     @cached_property
     def network(self) -> Backbone:
-        return load_backbone(self.backbone, self.weights, self.size)
+        return self._load(SILENT)
 
-    def prepare(self, progress: Progress) -> None:
-        find_weights(self.backbone, progress)
-        _ = self.network
+    def _load(self, progress: Progress) -> Backbone:
+        path = find_same_weights(self.backbone, self.weights, self.revision, progress)
+        return load_backbone(self.backbone, path, self.size, progress)
+
+    def prepare(self, progress: Progress, layers: Sequence[int] = ()) -> None:
+        """Fetch, check and convert the network, and get ready to compute any `layers`."""
+        if "network" not in vars(self):
+            self._load(progress)
+        network = self.network
+        if layers:
+            network.prepare(layers)
+
+    @property
+    def number_format(self) -> str:
+        return self.network.number_format
 
     @property
     def channels(self) -> tuple[int, ...]:
@@ -61,7 +82,7 @@ class BackboneSource(Stage, tag="backbone"):
         """With scales, the images must be of one size."""
         sizes = [self.size] if self.size else scaled_sizes(images[0].size, self.scales)
         passes = [self.network(to_pixels(images, size), layers) for size in sizes]
-        return {layer: [found[layer] for found in passes] for layer in layers}
+        return {layer: [found[at] for found in passes] for at, layer in enumerate(layers)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +106,15 @@ class EncoderSource(Stage, tag="encoder"):
             **{name: hashlib.sha256(w.numpy().tobytes()).hexdigest() for name, w in weights}
         )
 
-    def prepare(self, progress: Progress) -> None:
+    def prepare(self, progress: Progress, layers: Sequence[int] = ()) -> None:
         _ = self.autoencoder.network
 
+    @property
+    def number_format(self) -> str:
+        return str(precision(CPU)).removeprefix("torch.")
+
     def maps(self, images: Sequence[Image.Image], layers: Sequence[int]) -> Maps:
-        in_bfloat16 = precision(torch.device("cpu")) == torch.bfloat16
+        in_bfloat16 = precision(CPU) == torch.bfloat16
         with torch.autocast("cpu", torch.bfloat16, enabled=in_bfloat16):
             grids = self.autoencoder.network.encode(to_input(to_pixels(images, (SIDE, SIDE))))
         return {layer: [grids[layer].permute(0, 2, 3, 1)] for layer in layers}

@@ -1,0 +1,116 @@
+"""Choosing a number format for this processor, and converting a network to it, once."""
+
+import math
+import os
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+from huggingface_hub import constants
+from pydantic import TypeAdapter
+from torch import Tensor
+
+from texture_app.cache import Cache
+from texture_app.errors import is_out_of_memory
+from texture_app.features.hardware import CPU, float32_only, has_avx2, precision
+from texture_app.features.network import GLOBAL, Network, Size
+from texture_app.features.quantisation import PICTURES, drawn_picture, quantise
+from texture_app.features.runtime import Compiled, Graph, convert
+from texture_app.features.weights import weights_digest
+from texture_app.progress import SILENT, Progress
+from texture_app.recipes import DINOV2_BASE, DINOV2_SMALL
+
+VERSION = 1  # raise it when a conversion would give other values
+QUANTISED = (DINOV2_SMALL, DINOV2_BASE)  # whose accuracy in int8 has been measured
+MOST_PIXELS = 400_000  # larger images go to torch, whose passes are sized by the free memory
+MOST_ERROR = 0.25  # rounding gives a tenth or less, and a faulty kernel far more
+
+
+@dataclass(frozen=True)
+class Conversion:
+    backbone: str
+    weights: Path
+    size: Size
+    number_format: str
+    channels: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+class _Store(Cache):
+    """Beside the hub's weights, and like them shared by all workspaces, if that can be written."""
+
+    @property
+    def folder(self) -> Path:
+        assets = Path(constants.HF_ASSETS_CACHE)
+        nearest = next(place for place in (assets, *assets.parents) if place.exists())
+        return assets / "texture-app" if os.access(nearest, os.W_OK) else super().folder
+
+
+_STORE = _Store("networks", 2e9)
+_CHOICE = TypeAdapter(tuple[str, tuple[int, ...], tuple[int, ...]] | None)
+
+
+def formats_for(name: str, size: Size | None) -> tuple[str, ...]:
+    """The formats that OpenVINO may run this in, the fastest first. With none, torch runs it."""
+    if not size or math.prod(size) > MOST_PIXELS or not has_avx2():
+        return ()
+    floats = ("bfloat16", "float32") if precision(CPU) == torch.bfloat16 else ("float32",)
+    in_int8 = name in QUANTISED and not float32_only()
+    return (*(f"int8-{around}" for around in floats if in_int8), *floats)
+
+
+def converted(
+    name: str, weights: Path, size: Size, formats: tuple[str, ...], progress: Progress = SILENT
+) -> Conversion | None:
+    """In the first of the formats that converts and gives, on this machine, what timm gives."""
+
+    def choose() -> tuple[str, tuple[int, ...], tuple[int, ...]] | None:
+        stage = f"Preparing {name} for this processor, once only"
+        progress(stage)
+        network, picture = Network(name, weights, size), drawn_picture(PICTURES, size)
+        layers = [len(network.channels) - 1, GLOBAL]
+        expected = network(picture, layers)
+        for number_format in formats:
+            progress(stage, 0.3)
+            conversion = Conversion(name, weights, size, number_format, (), ())
+            try:
+                run = Compiled(graph_of(conversion), layers, "bfloat16" in number_format)
+                if all(map(_is_close, run(picture, layers), expected)):
+                    return number_format, network.channels, network.strides
+            except Exception as error:  # the tracer and the converter raise errors of every type
+                if is_out_of_memory(error) or isinstance(error, OSError):
+                    raise
+        return None
+
+    if not formats:
+        return None
+    choice = _STORE.remembered(_CHOICE, choose, formats=formats, **_key(name, weights, size))
+    return choice and Conversion(name, weights, size, *choice)
+
+
+def graph_of(conversion: Conversion) -> Graph:
+    name, weights, size = conversion.backbone, conversion.weights, conversion.size
+    int8 = conversion.number_format.startswith("int8")
+    key = _key(name, weights, size) | {"int8": int8}
+    if stored := _STORE.get(**key):
+        return Graph(*stored.split(b"\0", 1))
+    network = Network(name, weights, size)
+    if int8:
+        quantise(network, size)
+    graph = convert(network, drawn_picture(0, size))
+    _STORE.put(graph.structure + b"\0" + graph.weights, **key)
+    return graph
+
+
+def _key(name: str, weights: Path, size: Size) -> dict[str, object]:
+    return {
+        "backbone": name,
+        "weights": weights_digest(weights),
+        "size": size,
+        "versions": [VERSION, version("openvino")],
+    }
+
+
+def _is_close(found: Tensor, expected: Tensor) -> bool:
+    return bool((found - expected).norm() <= MOST_ERROR * expected.norm())
