@@ -25,7 +25,16 @@ def test_one_name_spelt_twice_is_pointed_out(names):
 def test_different_species_and_codes_are_not():
     names = (
         *("c01", "c02", "c11", "c1 1", "T01", "Species A", "Species B", "oak", "elm", "ash", "asp"),
-        *("Quercus robur", "Quercus rubra", "Morus alba", "Salix alba", "Abies alba", "?", "!"),
+        *(
+            "Quercus robur",
+            "Quercus rubra",
+            "Morus alba",
+            "Salix alba",
+            "Abies alba",
+            "?",
+            "!",
+            "Morus alba?",
+        ),
         *("Miconia sp. 1", "Miconia sp. 2", "Pinus nigra Arnold", "Pinus nigra Arnold var. alta"),
     )
     assert spelling_variants(names) == []

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
-_AUTHORITY = re.compile(r"^(\S+ [a-z-]{3,}) [(A-Z].*[a-z.)\d]$")
-_RANK = re.compile(r"\b(subsp|ssp|var|cv)\b| f\. [a-z]")
+from texture_app.labels.botanical import without_authors
+
 _SHORTEST_WORD, _LONG_WORD = 4, 9  # in a short word, one letter makes another word
 
 
@@ -25,7 +25,7 @@ def spelling_variants(names: tuple[str, ...]) -> list[tuple[str, str]]:
 
 
 def _words(name: str) -> list[str]:
-    bare = name if _RANK.search(name) else _AUTHORITY.sub(r"\1", name)
+    bare = without_authors(name).replace("?", " in doubt")
     letters = (c for c in unicodedata.normalize("NFD", bare) if not unicodedata.combining(c))
     words = re.findall(r"\d+|[^\W\d_]+", "".join(letters).casefold())
     return [word.lstrip("0") or "0" for word in words] or [name]
@@ -49,5 +49,5 @@ def _mistyped(short: str, long: str) -> bool:
         return False
     steps = SequenceMatcher(None, short, long).get_opcodes()
     slips = sum(max(i2 - i1, j2 - j1) for tag, i1, i2, j1, j2 in steps if tag != "equal")
-    swapped = sorted(short) == sorted(long)
-    return slips <= (2 if swapped or len(short) >= _LONG_WORD else 1)
+    swapped = sorted(short) == sorted(long) and sum(map(str.__ne__, short, long)) == 2
+    return swapped or slips <= (2 if len(short) >= _LONG_WORD else 1)
