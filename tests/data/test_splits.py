@@ -39,7 +39,7 @@ def test_groups_join_specimens_copies_and_windows_transitively():
 
 def test_one_picture_saved_in_two_formats_is_one_group():
     names = ["oak/a.tif", "oak/b.tif", "oak/a.jpg", "ash/a.jpg"]
-    assert group_ids([sample(name, name) for name in names]).tolist() == [0, 1, 0, 2]
+    assert group_ids([sample(name, name, name[:3]) for name in names]).tolist() == [0, 1, 0, 2]
 
 
 @seeded

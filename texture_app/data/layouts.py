@@ -1,30 +1,19 @@
 """What folders and file names say of each image's class and specimen."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from texture_app.data.naming import clean_name, read_name, stem_of, unify_case
+from texture_app.data import levels
+from texture_app.data.levels import is_specimen_name, level_roles, levels_note, telling_folders
+from texture_app.data.naming import listed, stem_of, unify_case
+from texture_app.data.patterns import pattern_columns, read_name
+from texture_app.data.shots import shots_of_one_leaf
 from texture_app.errors import UserError
 
-# Folders that sort images by something other than class. The last two are UIUC's and UMD's parts.
-_PACKAGING = re.compile(
-    r"train(ing)?|test(ing)?|val(id|idation)?|images?|scans|photos|labell?ed"
-    r"|T\d\d-T\d\d|textures_?\d",
-    re.IGNORECASE,
-)
-_UNLABELLED = re.compile(
-    r"[\W_]*(un[\W_]?labell?ed|unknowns?|unidentified|unsorted|unclassified|no[\W_]?labels?"
-    r"|to[\W_]?(label|classify|identify)|sem[\W_]r[oó]tulos?|desconhecid[oa]s?|unbestimmt"
-    r"|unbekannt)([\W_]+(images|scans|photos|leaves))?[\W_]*",
-    re.IGNORECASE,
-)
-_SPECIMEN = re.compile(r"(sample|specimen|plant|tree|individual)[\W_]*(\d+|[a-z])", re.IGNORECASE)
-_LEAF = re.compile(r"(leaf|folha|blatt)[\W_]*\d+", re.IGNORECASE)  # Swedish leaves' classes too
 _MASKS = {"mask", "masks"}
+SHEET = "the label sheet"
+_SHOTS = "the file names of a leaf's shots"
 
 
 @dataclass(frozen=True)
@@ -33,6 +22,7 @@ class Placement:
     label_source: str
     specimen: str | None  # None where the file is a specimen by itself
     specimen_source: str
+    columns: Mapping[str, str] = field(default_factory=dict)  # further levels of folders
 
 
 def mask_files(names: Sequence[str]) -> set[str]:
@@ -49,36 +39,75 @@ def read_layout(names: Sequence[str], pattern: str | None = None) -> list[Placem
         raise UserError(
             f"The pattern {pattern} fits no file name, such as {names[0]}. Change or clear it."
         )
-    folders = [_telling_folders(name.rpartition("/")[0]) for name in names]
-    depth, several_classes = _class_depth({f for f in folders if f})
+    folders, roles = [telling_folders(name) for name in names], level_roles(names)
+    by_role = [dict(zip(roles, own or (), strict=False)) for own in folders]
+    classes = unify_case([own.get(levels.SPECIES) for own in by_role])
     # One folder around files that name several species is only a wrapper.
-    names_label = not several_classes and (
+    names_label = len({own.get(levels.SPECIES) for own in by_role} - {None}) < 2 and (
         not any(folders) or len({r.species for r in readings} - {None}) > 1
     )
     if pattern:
         names_label = any(reading.species for reading in readings)
 
-    classes = unify_case([f[depth] if f and len(f) > depth else None for f in folders])
-    wrapper = "/".join(next(filter(None, folders), ())[:depth])
-    label_source = "file names" if names_label else "folder names" + f" in {wrapper}" * bool(depth)
-    named_specimens = [reading.specimen for reading in readings]
+    wrapper = "/".join(next(filter(None, folders), ())[: roles.count(levels.WRAPPER)])
+    label_source = (
+        "file names" if names_label else "folder names" + f" in {wrapper}" * bool(wrapper)
+    )
+    if pattern and names_label:
+        label_source = "the pattern"
+    specimens = [reading.specimen for reading in readings]
     if not names_label:
-        named_specimens = tell_apart(named_specimens, classes)
+        specimens = tell_apart(specimens, classes)
     placements = []
-    for reading, folder, label, specimen in zip(
-        readings, folders, classes, named_specimens, strict=True
-    ):
+    for at, (name, own) in enumerate(zip(names, by_role, strict=True)):
+        label, specimen = classes[at], specimens[at]
         if names_label:
-            label = None if folder is None else reading.species
-        source = "file names"
-        if folder and folder[depth + 1 :] and not (pattern and (specimen or names_label)):
-            specimen, source = "/".join(folder[depth : depth + 2]), "sub-folders"
-        placements.append(Placement(label, label_source, specimen, source))
+            label = None if folders[at] is None else readings[at].species
+        source = "the pattern" if pattern else "file names"
+        if levels.SPECIMEN in own and not (pattern and (specimen or names_label)):
+            specimen, source = f"{own[levels.SPECIES]}/{own[levels.SPECIMEN]}", "sub-folders"
+        columns = {role: folder for role, folder in own.items() if role not in levels.ROLES}
+        if pattern:
+            columns = ({} if names_label else columns) | pattern_columns(name, pattern)
+        placements.append(Placement(label, label_source, specimen, source, columns))
     return placements
 
 
-def is_specimen_name(name: str) -> bool:
-    return bool(_SPECIMEN.fullmatch(name) or _LEAF.fullmatch(name))
+def join_shots(names: Sequence[str], placements: Sequence[Placement]) -> list[Placement]:
+    """Labelled files that nothing has given a specimen get one, if they are shots of one leaf.
+
+    Unlabelled ones do not, as a name given to one would go to all; splits still keep them together.
+    """
+    pairs = list(zip(names, placements, strict=True))
+    leaves = shots_of_one_leaf({n: p.label for n, p in pairs if p.label and not p.specimen})
+    return [
+        replace(place, specimen=leaves[name], specimen_source=_SHOTS)
+        if name in leaves and not place.specimen
+        else place
+        for name, place in pairs
+    ]
+
+
+def layout_notes(names: Sequence[str], placements: Sequence[Placement]) -> list[str]:
+    """What was guessed from folders and names, and how to overrule it."""
+    notes = []
+    sources = {s for place in placements for s in (place.label_source, place.specimen_source)}
+    if "the pattern" in sources:
+        if columns := dict.fromkeys(column for place in placements for column in place.columns):
+            notes.append(f"The pattern gives the columns {listed(columns, 8)}.")
+    elif (SHEET not in sources or "sub-folders" in sources) and (note := levels_note(names)):
+        notes.append(note)
+    shots = {
+        n: p.specimen for n, p in zip(names, placements, strict=True) if p.specimen_source == _SHOTS
+    }
+    if shots:
+        first = next(iter(shots.values()))
+        notes.append(
+            f"Files such as {listed(name for name, leaf in shots.items() if leaf == first)} are "
+            "taken for one specimen, and stay on the same side of a split. If they are different "
+            "leaves, give a pattern or a sheet that names the specimens."
+        )
+    return notes
 
 
 def specimen_folder(name: str) -> str | None:
@@ -103,21 +132,3 @@ def tell_apart(specimens: Sequence[str | None], labels: Sequence[str | None]) ->
         f"{label}/{specimen}" if specimen and label else specimen
         for specimen, label in zip(specimens, labels, strict=True)
     ]
-
-
-@lru_cache(maxsize=1024)
-def _telling_folders(folder: str) -> tuple[str, ...] | None:
-    """The folders that may name a class or specimen; None inside a folder of unlabelled images."""
-    parts = [part for part in map(clean_name, folder.split("/")) if part]
-    if any(map(_UNLABELLED.fullmatch, parts)):
-        return None
-    return tuple(part for part in parts if not _PACKAGING.fullmatch(part))
-
-
-def _class_depth(folders: set[tuple[str, ...]]) -> tuple[int, bool]:
-    """How many wrapper folders lie above the classes, and whether there are several classes."""
-    shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*folders, strict=False))))
-    below = {folder[shared] for folder in folders if len(folder) > shared}
-    if len(below) > 1 and not (shared and all(map(_SPECIMEN.fullmatch, below))):
-        return shared, True
-    return max(shared - 1, 0), False

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Collection, Sample
-from texture_app.data.splits import group_ids
+from texture_app.data.splits import group_ids, unnamed_shots
 from texture_app.errors import UserError
 
 
@@ -37,6 +37,12 @@ def readiness_notes(collection: Collection) -> list[str]:
     if clashes := [sample.name for sample in labelled if len(labels[sample.key]) > 1]:
         sentences.append(
             f"Identical images have different labels: {listed(clashes, 4)}. Keep the right ones."
+        )
+    if shots := unnamed_shots(labelled):
+        first = next(iter(shots.values()))
+        sentences.append(
+            f"Files such as {listed(name for name, leaf in shots.items() if leaf == first)} seem "
+            "to show one leaf, and stay on the same side of a split."
         )
     if unlabelled := len(collection.samples) - len(labelled):
         sentences.append(f"Training leaves out {counted(unlabelled, 'image')} with no label.")

@@ -15,6 +15,7 @@ from texture_app.data.layouts import tell_apart
 from texture_app.data.naming import listed
 from texture_app.data.samples import Collection, Sample, Split
 from texture_app.data.sheets import SheetRow, match_rows, read_sheet
+from texture_app.data.shots import shots_of_one_leaf
 from texture_app.errors import UserError
 
 DEFAULT_PROTOCOL = "grouped-5-fold"
@@ -40,13 +41,21 @@ def group_ids(samples: Sequence[Sample]) -> np.ndarray:
 
     first: dict[tuple[str, str], int] = {}
     pairs = []
+    leaves = unnamed_shots(samples)
     for at, sample in enumerate(samples):
         stem = f"{PurePosixPath(sample.name).with_suffix('')} {sample.page}"  # a.tif and its a.jpg
-        links = ("specimen", sample.specimen), ("page", sample.image_id), ("stem", stem)
+        links = [("specimen", sample.specimen), ("page", sample.image_id), ("stem", stem)]
+        links += [("shot", leaves[sample.name])] if sample.name in leaves else []
         pairs += [(first.setdefault(link, at), at) for link in links]
     ends = np.array(pairs, int).reshape(-1, 2).T
     graph = coo_array((np.ones(len(pairs)), ends), shape=(len(samples), len(samples)))
     return csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def unnamed_shots(samples: Sequence[Sample]) -> dict[str, str]:
+    """The leaves of those files that are each a specimen only because nobody said otherwise."""
+    alone = (s for s in samples if f"{s.specimen} ".startswith(f"{s.name} "))
+    return shots_of_one_leaf({sample.name: sample.label for sample in alone})
 
 
 def make_splits(
