@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
 from texture_app.features.autoencoder import Autoencoder
-from texture_app.features.backbone import GLOBAL, Size
 from texture_app.features.extraction import Needs
+from texture_app.features.network import GLOBAL, Size
 from texture_app.features.sources import BackboneSource, EncoderSource, Source
 from texture_app.model.parts import CovariancePlan, FisherPlan, MeanPlan, Part, Plan
 from texture_app.model.ranges import RangePlan
