@@ -18,8 +18,9 @@ from texture_app.ui.files import Upload, gather, receive
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import paged
 from texture_app.ui.tabs.collection_scans import Scans
-from texture_app.ui.training import Training
+from texture_app.ui.tabs.train import train_and_use
 from texture_app.workspace import collections, session, uploads
+from texture_app.workspace.training import Training
 
 _SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _IMAGES_A_PAGE, _NAMES_PREVIEWED = 60, 6
@@ -68,7 +69,7 @@ class Opener(_Opens):
             progress("Drawing synthetic leaves")
             self.state.open(demo_folder(), progress.part(0.05, 0.1))
             training = Training(self.state.require_collection(), RECIPES["quick"])
-            return training.run(self.state, progress.part(0.1, 1))
+            return train_and_use(self.state, training, progress.part(0.1, 1))
 
         self.state.jobs.start("train", "Running the synthetic demo", work, "results")
         return Reply(params=_FRESH_VIEW)
