@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from texture_app.data.naming import clean_name, read_name
+from texture_app.data.naming import clean_name
+from texture_app.data.patterns import read_name
 from texture_app.errors import UserError
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)

@@ -8,14 +8,21 @@ from pathlib import Path
 from texture_app.data.catalogue import probe_files
 from texture_app.data.demo import is_demo
 from texture_app.data.folders import clean_path, find_images, image_root
-from texture_app.data.layouts import Placement, mask_files, read_layout, specimen_folder, tell_apart
+from texture_app.data.layouts import (
+    SHEET,
+    Placement,
+    join_shots,
+    layout_notes,
+    mask_files,
+    read_layout,
+    specimen_folder,
+    tell_apart,
+)
 from texture_app.data.naming import counted, listed, relative_name
 from texture_app.data.samples import Collection, Sample, Skipped
 from texture_app.data.sheets import SheetRow, match_rows, read_sheet
 from texture_app.errors import UserError
 from texture_app.progress import SILENT, Progress
-
-_SHEET = "the label sheet"
 
 
 def read_collection(
@@ -55,6 +62,7 @@ def read_collection(
                 f"the folder has '{samples[0].name}'. Choose the matching folder or mend the names."
             )
         placements = _placed_by_sheet(samples, placements, matched)
+    placements = join_shots([sample.name for sample in samples], placements)
 
     collection = Collection(
         # A zip keeps its identity, and so its stored labels, when its contents change.
@@ -64,12 +72,17 @@ def read_collection(
                 sample,
                 label=place.label,
                 specimen=place.specimen or sample.name,
-                columns=matched[at].columns if at in matched else {},
+                columns={**place.columns, **(matched[at].columns if at in matched else {})},
             )
             for at, (sample, place) in enumerate(zip(samples, placements, strict=True))
         ),
         skipped=tuple(skipped + unreadable),
         synthetic=is_demo(root),
+        options={
+            k: str(v)
+            for k, v in (("labels", sheet and sheet.absolute()), ("pattern", pattern))
+            if v
+        },
         rows_without_image=tuple(row.file or f"row {row.number}" for row in unmatched),
         images_without_row=tuple(
             dict.fromkeys(s.name for at, s in enumerate(samples) if sheet and at not in matched)
@@ -101,9 +114,9 @@ def _placed_by_sheet(
         if not specimen and len(file_labels[sample.name]) > 1:
             specimen = f"{sample.name} page {sample.page}"
         if specimen:
-            placed.append(Placement(label, _SHEET, specimen, _SHEET))
+            placed.append(Placement(label, SHEET, specimen, SHEET, place.columns))
         else:
-            placed.append(replace(place, label=label, label_source=_SHEET))
+            placed.append(replace(place, label=label, label_source=SHEET))
     return placed
 
 
@@ -124,6 +137,7 @@ def _notes(collection: Collection, placements: Sequence[Placement], masks: int) 
         notes.append(f"Found {counted(sources.total(), 'specimen')}, {how}.")
 
     samples = collection.samples
+    notes += layout_notes([sample.name for sample in samples], placements)
     paged = Counter(sample.name for sample in samples if sample.page)
     listings = {
         "Files of several pages, each read as an image": list(paged),
