@@ -1,12 +1,13 @@
 """The public operations: they take what a program hands over, and call the engine."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
 from texture_app.data.arguments import Picture, as_samples, checked_path, is_path, listed_pictures
+from texture_app.data.naming import listed
 from texture_app.data.samples import Collection
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
@@ -23,6 +24,7 @@ from texture_app.features.pretraining import checkpoints
 from texture_app.insight.embedding import embed_samples
 from texture_app.insight.kernel import ImageKernel, kernel_of
 from texture_app.insight.suspects import Suspect, find_suspects
+from texture_app.labels.classes import in_spelling_of
 from texture_app.labels.editing import renamed_since
 from texture_app.model.classification import classify_pictures
 from texture_app.model.prediction import Prediction
@@ -30,13 +32,14 @@ from texture_app.model.texture_model import TextureModel, load_model
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import RECIPES, Recipe, make_recipe
 from texture_app.workspace.collections import open_collection
+from texture_app.workspace.combining import combined
 from texture_app.workspace.training import fit_model
 
 Images = Collection | Path | str  # a collection, or the folder to open as one
 
 
 def train(
-    images: Images,
+    images: Images | Sequence[Images],
     recipe: Recipe | str = "default",
     *,
     autoencoder: Autoencoder | Path | str | None = None,
@@ -45,12 +48,14 @@ def train(
     """Fit a model on every labelled image.
 
     Args:
-        images: A collection, or the folder to open as one.
+        images: A collection, the folder to open as one, or a list of those.
         recipe: A recipe, or its name.
         autoencoder: A pretrained one or its path, for the recipes that use one.
         progress: Hears how far the work is, and can stop it.
     """
-    return fit_model(_opened(images), make_recipe(recipe), _loaded(autoencoder), progress)
+    several = images if isinstance(images, list | tuple) and images else [images]
+    collection = combined([_opened(cast(Images, one)) for one in several])
+    return fit_model(collection, make_recipe(recipe), _loaded(autoencoder), progress)
 
 
 def evaluate(
@@ -130,7 +135,10 @@ def learning_curve(
 
 
 def classify(
-    model: TextureModel | Path | str, *images: Picture, progress: Progress = SILENT
+    model: TextureModel | Path | str,
+    *images: Picture,
+    only: Iterable[str] | None = None,
+    progress: Progress = SILENT,
 ) -> Iterator[Prediction]:
     """A prediction for each image, page or leaf, as it is ready.
 
@@ -138,10 +146,19 @@ def classify(
         model: A model, or its path.
         images: Paths of files, folders and zips, PIL images, (height, width, 3) arrays, or lists
             of those.
+        only: Answer among these species alone, such as those that grow at a site. Names that the
+            model does not know are passed over.
         progress: Hears how far the work is, and can stop it.
     """
     pictures = [one for given in images for one in listed_pictures(given)]
-    return classify_pictures(_model(model), pictures, progress)
+    loaded = _model(model)
+    wanted = [only] if isinstance(only, str) else only or ()
+    species = {in_spelling_of(loaded.classes, name) for name in wanted} & set(loaded.classes)
+    if only is not None and not species:
+        raise UserError(
+            f"The model knows none of those species. It knows {listed(loaded.classes, 8)}."
+        )
+    return (one.limited_to(species) for one in classify_pictures(loaded, pictures, progress))
 
 
 def predict(

@@ -8,6 +8,7 @@ from unittest.mock import ANY
 import pytest
 import torch
 
+from texture_app import embed, load_model
 from texture_app.cli import main
 from texture_app.cli.printing import echoed_as_verdicts
 from texture_app.progress import Pace
@@ -61,6 +62,56 @@ def test_a_split_file_gives_the_images_and_their_labels(printed, three_species, 
     assert found["accuracy"] == 1
     assert found["confusion"] == [[3, 0], [0, 3]]
     assert "PARALLELA" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_train_joins_folders_and_their_spellings(printed, three_species, tmp_path):
+    places = {"a/Acer_rubrum": "pilosa", "a/Tilia": "punctata", "b/Acer rubrum L.": "pilosa"}
+    for number, (place, species) in enumerate((places | {"b/Ilex": "parallela"}).items(), 1):
+        for leaf in {1, number}:
+            own = f"{species}/leaf {leaf + 3 * place.startswith('b') % 2}"
+            shutil.copytree(three_species.root / own, tmp_path / place / f"leaf {leaf}")
+    model, folders = tmp_path / "model", [str(tmp_path / name) for name in "ab"]
+    assert main(["train", *folders, "-o", str(model), "--recipe", "fv", *SMALL]) == 0
+    assert load_model(model).classes == ("Acer rubrum L.", "Ilex", "Tilia")
+    rows = printed(
+        "classify", model, tmp_path / "a/Tilia/leaf 1", "--only", "acer_rubrum,Ilex,Picea"
+    )
+    assert {frozenset((row["nearest"], row["second"])) for row in rows} == {
+        frozenset(("Acer rubrum L.", "Ilex"))
+    }
+
+
+def test_embed_writes_a_row_an_image_with_the_sheets_columns(light_model, three_species, tmp_path):
+    lines = ["site,file,label"] + [f"007,{s.name},{s.label}" for s in three_species.samples]
+    (sheet := tmp_path / "labels.csv").write_text("\n".join(lines))
+    light_model.save(model := tmp_path / "model")
+    options = ["--labels", sheet, "--model", model, "-o", table := tmp_path / "vectors.csv"]
+    assert main(list(map(str, ["embed", three_species.root, *options]))) == 0
+    header, *rows = csv.reader(table.read_text("utf-8").splitlines())
+    assert header[:6] == ["file", "label", "specimen", "site", "f0", "f1"]
+    assert [row[:4] for row in rows] == [
+        [s.name, s.label, s.specimen, "007"] for s in three_species.samples
+    ]
+    expected = embed(three_species, light_model)[5].tolist()
+    assert list(map(float, rows[5][4:])) == pytest.approx(expected, abs=1e-6)
+
+
+def test_check_points_out_slips_and_the_checklists_synonyms(
+    printed, three_species, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(tmp_path))
+    for name, sample in zip(("robur", "rubor", "pedunculata"), three_species.samples, strict=False):
+        (folder := tmp_path / "scans" / f"Quercus {name}").mkdir(parents=True)
+        shutil.copy(sample.path, folder)
+    taxa = "taxonID,scientificName,acceptedNameUsageID\n1,Quercus robur,1\n2,Quercus pedunculata,1"
+    (tmp_path / "taxa.csv").write_text(taxa)
+    assert main(["checklist", str(tmp_path / "taxa.csv")]) == 0
+    assert capsys.readouterr().out == "The checklist is taxa.csv, with 2 names.\n"
+    assert printed("check", tmp_path / "scans")["notes"][-3:] == [
+        "Quercus robur and Quercus rubor are nearly the same name. If one is a slip, correct it.",
+        "Quercus pedunculata is a synonym of Quercus robur.",
+        "Not in the checklist: Quercus rubor.",
+    ]
 
 
 def test_compare(printed, three_species, tmp_path):

@@ -37,7 +37,7 @@ def build_parser() -> ArgumentParser:
     )
     command("training.recipes", "List the recipes and their settings.")
 
-    train = command("training.train", "Train a model on all labelled images.", folder, recipe)
+    train = command("training.train", "Train a model on all labelled images.", _folder("+"), recipe)
     train.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
 
     evaluate = command(
@@ -56,6 +56,11 @@ def build_parser() -> ArgumentParser:
 
     classify = command("classification.classify", "Name the images in files and folders.", json)
     classify.add_argument("model", type=Path)
+    classify.add_argument(
+        "--only",
+        metavar="SPECIES",
+        help="answer among these: A,B or a text file with a name a line",
+    )
     classify.add_argument("paths", nargs="+", metavar="path")
     classify.add_argument("-o", "--output", type=Path, metavar="TABLE", help="a .csv or .xlsx file")
 
@@ -76,12 +81,23 @@ def build_parser() -> ArgumentParser:
     export.add_argument("--table", choices=("images", "specimens", "darwin-core"), default="images")
     export.add_argument("--model", type=Path, help="add this model's suggestions")
     export.add_argument("--plain", action="store_true", help="CSV for a database, not for Excel")
+
+    embed = command("collection.embed", "Write a vector for each image, for statistics.", folder)
+    embed.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="TABLE", help="a .csv or .xlsx file"
+    )
+    embed.add_argument("--model", type=Path, help="take this model's view of the images")
+
+    checklist = command("collection.checklist", "Choose the checklist of names, or show it.")
+    change = checklist.add_mutually_exclusive_group()
+    change.add_argument("file", nargs="?", help="a Darwin Core taxon table, or its zip")
+    change.add_argument("--remove", action="store_true")
     return parser
 
 
-def _folder() -> ArgumentParser:
+def _folder(count: str | None = None) -> ArgumentParser:
     options = ArgumentParser(add_help=False)
-    options.add_argument("folder", help="a folder or zip of images")
+    options.add_argument("folder", nargs=count, help="a folder or zip of images")
     options.add_argument("--labels", metavar="SHEET", help="a table of file, label and specimen")
     options.add_argument("--pattern", help="how file names are read, as in {species}_{specimen}_*")
     options.add_argument(

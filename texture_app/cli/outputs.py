@@ -8,7 +8,7 @@ from texture_app.data.folders import IMAGE_SUFFIXES, clean_path
 from texture_app.errors import UserError
 
 TABLES = (".csv", ".xlsx")
-_INPUT_OPTIONS = ("folder", "labels", "splits", "model", "autoencoder")
+_INPUT_OPTIONS = ("folder", "paths", "only", "labels", "splits", "model", "autoencoder")
 _NEVER_A_MODEL = IMAGE_SUFFIXES | {*TABLES, ".tsv", ".txt", ".zip", ".pdf"}
 
 
@@ -33,7 +33,8 @@ def check_output(arguments: Namespace, option: str, *suffixes: str) -> None:
 
 def _is_read(path: Path, arguments: Namespace) -> bool:
     named = [getattr(arguments, option, None) for option in _INPUT_OPTIONS]
-    inputs = [clean_path(text) for text in (*named, *getattr(arguments, "paths", ())) if text]
+    texts = (text for given in named for text in (given if isinstance(given, list) else [given]))
+    inputs = [clean_path(text) for text in texts if text]
     holders = path.absolute().parents if path.suffix.lower() in IMAGE_SUFFIXES else ()
     return any(
         place.samefile(given) for given in inputs if given.exists() for place in (path, *holders)

@@ -63,6 +63,8 @@ def echoed_as_verdicts(rows: Iterable[Row]) -> Iterator[Row]:
             verdict = f"error: {row['error']}"
         elif row["unknown"]:
             verdict = f"unknown (nearest: {row['nearest']})" if row["nearest"] else "unknown"
+        elif "sure_genus" in row:
+            verdict = f"{row['sure_genus']}, species uncertain (nearest: {row['nearest']})"
         else:
             verdict = f"{row['label']}\t{percent(row['confidence'])}"
         write(f"{row['file']}{place}\t{verdict}\t{row.get('notes', '')}".rstrip())

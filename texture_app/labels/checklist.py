@@ -5,12 +5,13 @@ import io
 import re
 import sqlite3
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from texture_app.data.naming import listed
 from texture_app.errors import UserError
 from texture_app.labels.botanical import genus_of, parse_name
 from texture_app.progress import SILENT, Progress
@@ -101,6 +102,16 @@ def family_of(label: str) -> str | None:
     genus = genus_of(label)
     kin = [look_up(label), look_up(genus), *complete(f"{genus} ", 1)] if genus else []
     return next((taxon.family for taxon in kin if taxon and taxon.family), None)
+
+
+def checklist_notes(labels: Iterable[str]) -> list[str]:
+    """The synonyms among these names, and the botanical names that the checklist lacks."""
+    found = {label: look_up(label) for label in labels if parse_name(label) and checklist_in_use()}
+    notes = [
+        f"{label} is a synonym of {t.accepted}." for label, t in found.items() if t and t.accepted
+    ]
+    absent = [label for label, taxon in found.items() if not taxon]
+    return notes + [f"Not in the checklist: {listed(absent, 8).rstrip('.')}."] * bool(absent)
 
 
 def _taxa(source: Path, progress: Progress) -> Iterator[tuple[Any, ...]]:

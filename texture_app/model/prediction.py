@@ -1,20 +1,24 @@
 """What a model says of a window, a leaf, a page or a specimen, and how such verdicts are joined."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from texture_app.data.samples import Sample
+from texture_app.labels.botanical import genus_of
 
 VERDICT = ("label", "confidence", "unknown", "nearest")
 RUNNERS_UP = ("second", "second_confidence", "third", "third_confidence")
 COLUMNS = (
-    *("file", "page", "leaf", *VERDICT, *RUNNERS_UP),
+    *("file", "page", "leaf", *VERDICT, *RUNNERS_UP, "sure_genus"),
     *("specimen", *(f"specimen_{key}" for key in VERDICT), "notes", "error"),
 )
+SURE = 0.8  # a confidence below this is shown as doubtful
+_SURE_OF_GENUS = 0.9
+_LEAST_LISTED = 0.01  # with less, the listed species are only the least unlike
 UNCALIBRATED = "The confidence is uncalibrated, as no species had a second specimen in training."
 
 
@@ -63,6 +67,16 @@ class Prediction:
         return None if self.label is None else self.probabilities[self.label]
 
     @property
+    def sure_genus(self) -> str | None:
+        """The genus, where the species is in doubt and the genus is not."""
+        if not (
+            self.label and self.probabilities[self.label] < SURE and (genus := genus_of(self.label))
+        ):
+            return None
+        share = sum(p for name, p in self.probabilities.items() if genus_of(name) == genus)
+        return genus if share >= _SURE_OF_GENUS else None
+
+    @property
     def specimen_label(self) -> str | None:
         return self.joint.label if self.joint else None
 
@@ -86,6 +100,25 @@ class Prediction:
             joint=self.joint and self.joint.renamed(names),
         )
 
+    def limited_to(self, species: Collection[str]) -> "Prediction":
+        """Among these alone, such as those that grow at a site. No limit if there are none."""
+        if not (species and self.probabilities):
+            return self
+        listed = {name: p for name, p in self.probabilities.items() if name in species}
+        total, notes = sum(listed.values()), self.notes
+        if self.label and self.label not in species:
+            notes += (f"It looks more like {self.label}, which is not among the chosen species.",)
+        return replace(
+            self,
+            probabilities={
+                name: p / total if total else 1 / len(listed) for name, p in listed.items()
+            },
+            novelty=self.novelty if total >= _LEAST_LISTED else max(self.novelty, 1),
+            votes=tuple(vote.limited_to(species) for vote in self.votes),
+            joint=self.joint and self.joint.limited_to(species),
+            notes=notes,
+        )
+
     def verdict(self) -> dict[str, Any]:
         """The cells `VERDICT` and `RUNNERS_UP` of any table."""
         ranked = [(name, round(share, 4)) for name, share in list(self.probabilities.items())[:3]]
@@ -100,7 +133,7 @@ class Prediction:
         row: dict[str, Any] = {key: value for key, value in place.items() if value is not None}
         if self.error:
             return row | {"error": self.error}
-        row |= self.verdict()
+        row |= self.verdict() | ({"sure_genus": self.sure_genus} if self.sure_genus else {})
         if self.joint:
             joint = self.joint.verdict()
             row |= {"specimen": self.specimen} | {f"specimen_{key}": joint[key] for key in VERDICT}

@@ -6,13 +6,25 @@ import texture_app as app
 from texture_app.cli.opening import open_folder, skip_notes
 from texture_app.cli.outputs import TABLES, check_output
 from texture_app.cli.printing import print_json, print_table, progress_bar, say
+from texture_app.data.folders import clean_path
 from texture_app.data.naming import counted
 from texture_app.data.readiness import readiness_notes
+from texture_app.export.vectors import write_vectors
+from texture_app.labels.checklist import (
+    checklist_in_use,
+    checklist_notes,
+    remove_checklist,
+    use_checklist,
+)
+from texture_app.labels.classes import name_notes
+from texture_app.labels.editing import determinations
 
 
 def check(arguments: Namespace) -> None:
     collection = open_folder(arguments, quietly=True)
-    notes = [*collection.notes, *readiness_notes(collection)]
+    written = [found.label for found in determinations(collection)]
+    notes = [*collection.notes, *readiness_notes(collection), *name_notes(written)]
+    notes += checklist_notes(collection.classes)
     if arguments.json:
         print_json(
             {
@@ -56,3 +68,28 @@ def export(arguments: Namespace) -> None:
         collection, arguments.output, arguments.table, predictions, plain=arguments.plain
     )
     say(f"Saved {arguments.output}.")
+
+
+def embed(arguments: Namespace) -> None:
+    check_output(arguments, "output", *TABLES)
+    collection = open_folder(arguments)
+    with progress_bar() as progress:
+        vectors = app.embed(collection, arguments.model, progress=progress)
+    write_vectors(arguments.output, collection.samples, vectors)
+    say(
+        f"Saved {arguments.output}: {counted(len(vectors), 'row')} of {vectors.shape[1]:,} numbers."
+    )
+
+
+def checklist(arguments: Namespace) -> None:
+    if arguments.remove:
+        remove_checklist()
+    elif arguments.file:
+        with progress_bar() as progress:
+            use_checklist(clean_path(arguments.file), progress)
+    used = checklist_in_use()
+    print(
+        f"The checklist is {used[0]}, with {counted(used[1], 'name')}."
+        if used
+        else "There is no checklist."
+    )

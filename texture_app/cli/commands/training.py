@@ -7,7 +7,6 @@ from texture_app.cli.opening import open_folder
 from texture_app.cli.options import given, one_recipe
 from texture_app.cli.outputs import check_output
 from texture_app.cli.printing import print_table, progress_bar, say
-from texture_app.leaves.framing import suggest_windows
 from texture_app.recipes import DESCRIPTIONS, RECIPES, SETTINGS
 
 
@@ -22,11 +21,9 @@ def recipes(_: Namespace) -> None:
 def train(arguments: Namespace) -> None:
     recipe = one_recipe(arguments)
     check_output(arguments, "output")
-    collection = open_folder(arguments)
-    if not arguments.windows and (windows := suggest_windows(collection)):
-        say(f"These leaves lose detail when used whole. Consider --windows {windows.size}.")
+    folders = [open_folder(Namespace(**vars(arguments) | {"folder": f})) for f in arguments.folder]
     with progress_bar() as progress:
-        model = app.train(collection, recipe, autoencoder=arguments.autoencoder, progress=progress)
+        model = app.train(folders, recipe, autoencoder=arguments.autoencoder, progress=progress)
     model.save(arguments.output)
     say(f"Saved {arguments.output}: {len(model.classes)} classes, {model.card.images:,} images.")
 
