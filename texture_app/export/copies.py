@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from texture_app.data.naming import read_name
+from texture_app.data.patterns import read_name
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.progress import SILENT, Progress
