@@ -12,6 +12,13 @@ def members_of(groups: Tensor) -> list[Tensor]:
     return list(groups.argsort(stable=True).split(counts.tolist()))
 
 
+def group_means(rows: Tensor, groups: Tensor) -> Tensor:
+    """The mean of each group's rows. The groups are numbered from 0, with no gap."""
+    sizes = groups.bincount()
+    total = torch.zeros(len(sizes), rows.shape[1]).index_add_(0, groups, rows.contiguous())
+    return total.div_(sizes[:, None])
+
+
 def inner_holdout(labels: Tensor, groups: Tensor, share: float, seed: int) -> Tensor:
     """A mask of about `share` of each class's groups, which leaves every class some rows."""
     held = torch.zeros(len(labels), dtype=torch.bool)

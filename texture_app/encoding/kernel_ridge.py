@@ -17,8 +17,11 @@ class KernelRidge:
         system = gram + 1  # the bias
         system.diagonal().add_(ridge)
         self.inverse = torch.cholesky_inverse(torch.linalg.cholesky(system))
-        self.targets = targets
-        self.duals = self.inverse @ targets
+        self.aim(targets)
+
+    def aim(self, targets: Tensor) -> None:
+        """Solve for these (rows, outputs) instead, at little cost."""
+        self.targets, self.duals = targets, self.inverse @ targets
 
     def predict(self, cross: Tensor) -> Tensor:
         """The scores of new rows, from their inner products (new, fitted)."""

@@ -12,7 +12,7 @@ from texture_app.data.samples import Sample
 from texture_app.encoding.arrays import seeded
 from texture_app.errors import UserError
 from texture_app.features.autoencoder import SIDE, Autoencoder, UNet, to_input
-from texture_app.features.hardware import device, precision
+from texture_app.features.hardware import device, lane, precision
 from texture_app.features.pixels import to_pixels
 from texture_app.progress import SILENT, Progress
 
@@ -35,27 +35,29 @@ def checkpoints(
     checks = _crops(_read(held_out, progress.part(0.05, 0.05)), 32, seeded(0)) if held_out else None
     current = replace(start, seen=tuple(sorted({*start.seen, *(s.image_id for s in training)})))
 
-    network = start.build().to(device())
-    optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE)
-    for name, (first, second) in start.moments.items():
-        parameter = network.get_parameter(name)
-        optimiser.state[parameter] = {
-            "step": torch.tensor(float(start.steps)),
-            "exp_avg": torch.empty_like(parameter).copy_(first),
-            "exp_avg_sq": torch.empty_like(parameter).copy_(second),
-        }
+    with lane(device()):
+        network = start.build().to(device())
+        optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE)
+        for name, (first, second) in start.moments.items():
+            parameter = network.get_parameter(name)
+            optimiser.state[parameter] = {
+                "step": torch.tensor(float(start.steps)),
+                "exp_avg": torch.empty_like(parameter).copy_(first),
+                "exp_avg_sq": torch.empty_like(parameter).copy_(second),
+            }
     losses = []
     numbers = range(start.steps + 1, start.steps + steps + 1)
     for step in progress.part(0.05, 1).each(numbers, "Pretraining the autoencoder"):
         generator = seeded(start.seed * 1_000_003 + step)
-        loss = _loss(network, _crops(pixels, BATCH, generator), start.noise, generator)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        losses.append(loss.item())
+        with lane(device()):
+            loss = _loss(network, _crops(pixels, BATCH, generator), start.noise, generator)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            losses.append(loss.item())
         if step % CHECKPOINT_STEPS and step != numbers[-1]:
             continue
-        with torch.no_grad():
+        with torch.no_grad(), lane(device()):
             check = (
                 None if checks is None else _loss(network, checks, start.noise, seeded(0)).item()
             )
@@ -104,4 +106,5 @@ def _loss(network: UNet, clean: Tensor, noise: float, generator: torch.Generator
 
 
 def _copy(tensor: Tensor) -> Tensor:
-    return tensor.detach().to("cpu", copy=True)
+    with lane(device()):
+        return tensor.detach().to("cpu", copy=True)

@@ -45,10 +45,10 @@ def embed_samples(
         vectors = describe_all(samples, source or RECIPES["default"], progress)[1]
         return sketch(vectors, EMBEDDING_SIZE).numpy()
     describer = source if isinstance(source, Describer) else source.describer
-    transform = source.head.transform if transformed and isinstance(source, TextureModel) else None
+    head = source.head if transformed and isinstance(source, TextureModel) else None
 
     def shorten(vectors: Tensor, _: Descriptors) -> Tensor:
-        return sketch(transform(vectors) if transform else vectors, EMBEDDING_SIZE)
+        return sketch(head.transformed(vectors) if head else vectors, EMBEDDING_SIZE)
 
     views = [View(sample) for sample in samples]
     return describe(describer, views, Extractor(FeatureCache()), progress, shorten).numpy()

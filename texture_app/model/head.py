@@ -16,6 +16,7 @@ from texture_app.encoding.baselines import (
 )
 from texture_app.encoding.holdout import has_classmates, inner_holdout, spread_over_classes
 from texture_app.encoding.least_squares import Linear, fit_least_squares
+from texture_app.encoding.neighbours import NeighbourAutoencoder
 from texture_app.encoding.networks import Objective
 from texture_app.encoding.nft import BlockEnsemble, block_columns, fit_block_ensemble
 from texture_app.encoding.stage import Stage
@@ -38,9 +39,16 @@ WEIGHED_ROWS = 640
 class Head(Stage, tag="head"):
     transform: Transform | None
     classifier: Classifier
+    neighbours: NeighbourAutoencoder | None = None  # its code joins the vector
+
+    def transformed(self, vectors: Tensor) -> Tensor:
+        """What the classifier sees."""
+        if self.neighbours:
+            vectors = torch.cat([vectors, self.neighbours(vectors)], dim=1)
+        return self.transform(vectors) if self.transform else vectors
 
     def __call__(self, vectors: Tensor) -> Tensor:
-        return self.classifier(self.transform(vectors) if self.transform else vectors)
+        return self.classifier(self.transformed(vectors))
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ class ModelCard:
     images: int
     labels_digest: str  # of the images and labels that it learnt from
     synthetic: bool = False
+    unlabelled: int = 0  # images that it also learnt from
 
 
 CARD_FORMAT = TypeAdapter(ModelCard)

@@ -4,6 +4,7 @@ import hashlib
 import uuid
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import torch
@@ -12,7 +13,7 @@ from texture_app.data.readiness import require_trainable
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
 from texture_app.errors import UserError
-from texture_app.features.augmentation import with_copies
+from texture_app.features.augmentation import View, with_copies
 from texture_app.features.autoencoder import Autoencoder, untrained_autoencoder
 from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
@@ -23,17 +24,26 @@ from texture_app.model.head import Examples, fit_head
 from texture_app.model.novelty import fit_novelty_detector
 from texture_app.model.planning import plan
 from texture_app.model.texture_model import CARD_FORMAT, ModelCard, TextureModel
+from texture_app.model.unlabelled import choose_pool
+from texture_app.model.vectors import describe
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import Recipe
 
 
 class Trainer:
-    """Fits recipes on one set of labelled images. What recipes share is fitted once."""
+    """Fits recipes on one set of images. What recipes share is fitted once."""
 
-    def __init__(self, samples: Sequence[Sample], extractor: Extractor, synthetic: bool = False):
+    def __init__(
+        self,
+        samples: Sequence[Sample],
+        extractor: Extractor,
+        synthetic: bool = False,
+        unlabelled: Sequence[Sample] = (),
+    ):
         require_trainable(samples)
         # In the order of their content, so that file names cannot change a model.
         self.samples = sorted(samples, key=lambda sample: sample.key)
+        self.unlabelled = unlabelled
         self.extractor = extractor
         self.synthetic = synthetic
         self.classes = tuple(sorted({str(sample.label) for sample in samples}))
@@ -56,6 +66,9 @@ class Trainer:
         sources, plans = plan(recipe, self.samples, autoencoder, progress.part(0, 0.02))
         views = with_copies(self.samples, recipe.copies)
         described = 0.92 if recipe.transform == "none" and recipe.classifier != "network" else 0.4
+        pool = choose_pool(self.samples, self.unlabelled, recipe.unlabelled)
+        pooled = [View(sample) for sample in pool.samples] if pool else []
+        read = 0.02 + (described - 0.02) * len(views) / (len(views) + len(pooled))
         describer, vectors = fit_describer(
             recipe,
             sources,
@@ -63,7 +76,7 @@ class Trainer:
             views,
             self.extractor,
             self.parts,
-            progress.part(0.02, described),
+            progress.part(0.02, read),
         )
         numbers = {label: number for number, label in enumerate(self.classes)}
         labels = torch.tensor([numbers[str(view.sample.label)] for view in views])
@@ -72,13 +85,18 @@ class Trainer:
         examples = Examples(vectors, labels, groups, original, describer.lengths)
         if recipe.normalisation == "balanced":
             describer = describer.weighted(examples.part_weights(recipe.ridge), vectors)
+        neighbours = None
+        if pool:
+            others = describe(describer, pooled, self.extractor, progress.part(read, described))
+            neighbours, examples = pool.teach(examples, others, progress.part(described, described))
         head, held_out = fit_head(recipe, examples, progress.part(described, 0.98))
+        head = replace(head, neighbours=neighbours)
 
         progress("Calibrating", 0.98)
         usable = ~held_out[:, 0].isnan() & original
         temperature = fit_temperature(held_out[usable], labels[usable], groups[usable])
         detector = fit_novelty_detector(vectors, labels, groups, views)
-        return TextureModel(self._card(recipe), describer, head, detector, temperature)
+        return TextureModel(self._card(recipe, len(pooled)), describer, head, detector, temperature)
 
     def _pretrained(self, recipe: Recipe, progress: Progress) -> Autoencoder:
         settings = (recipe.skips, recipe.noise, recipe.seed, recipe.steps)
@@ -89,7 +107,7 @@ class Trainer:
             self.autoencoders[settings] = last[0]
         return self.autoencoders[settings]
 
-    def _card(self, recipe: Recipe) -> str:
+    def _card(self, recipe: Recipe, unlabelled: int) -> str:
         card = ModelCard(
             uuid.uuid4().hex,
             datetime.now(UTC).isoformat(timespec="seconds"),
@@ -99,6 +117,7 @@ class Trainer:
             len(self.samples),
             labels_digest(self.samples),
             self.synthetic,
+            unlabelled,
         )
         return CARD_FORMAT.dump_json(card).decode()
 
