@@ -20,6 +20,10 @@ class Stage:
     def __init_subclass__(cls, tag: str) -> None:
         cls.tag, Stage.kinds[tag] = tag, cls
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle, as scikit-learn's users make, leaves out the networks that were loaded."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
 
 def pack(value: Any, tensors: dict[str, Tensor]) -> Any:
     """`value` as JSON, with each of its tensors moved into `tensors`."""
