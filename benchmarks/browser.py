@@ -42,7 +42,9 @@ def served(page: Page, home: Path, *arguments: object) -> Iterator[None]:
                     if not probe.connect_ex(address):
                         break
                 time.sleep(0.02)
-            page.goto(f"http://127.0.0.1:{address[1]}")
+            token = home / "workspace" / "token"  # a bare Gradio app has none
+            query = f"?token={token.read_text()}" if token.exists() else ""
+            page.goto(f"http://127.0.0.1:{address[1]}/{query}")
             yield
         finally:
             page.goto("about:blank")

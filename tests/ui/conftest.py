@@ -18,14 +18,16 @@ from texture_app.ui.state import State
 from texture_app.workspace import collections, runs
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
-PATIENCE = 120  # seconds
+PATIENCE = 45  # seconds
+JOB_PATIENCE = 120
 expect.set_options(timeout=PATIENCE * 1000)
 
 
 def chromium(playwright):
     """One that is installed, else Playwright's own, which is downloaded once."""
     own = playwright.chromium.executable_path
-    if found := next(filter(None, map(shutil.which, ("chromium", "google-chrome", own))), None):
+    names = ("chromium-headless-shell", "chromium", "google-chrome", own)  # the cheapest first
+    if found := next(filter(None, map(shutil.which, names)), None):
         return found
     if subprocess.call([sys.executable, "-m", "playwright", "install", "chromium"]):
         pytest.skip("Chromium is not installed and could not be downloaded")
@@ -57,7 +59,7 @@ def state(tmp_path, home, monkeypatch):
 
 
 def wait_for_jobs(state):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + JOB_PATIENCE
     while any(job.status == "running" for job in state.jobs.all()):
         assert time.monotonic() < deadline, "a job never ended"
         time.sleep(0.02)
@@ -70,13 +72,20 @@ def settle(state):
 
 
 @pytest.fixture
-def url(state):
-    with serving(state) as address:
+def address(state):
+    """As the app prints it, with the token."""
+    with serving(state, port=0) as address:
         yield address
 
 
 @pytest.fixture
-def page(browser, url):
+def url(address):
+    """Without the token, which `page` has as a cookie."""
+    return address.partition("?")[0]
+
+
+@pytest.fixture
+def page(browser, address, url):
     context = browser.new_context(viewport={"width": 1280, "height": 800})
     page = context.new_page()
     page.set_default_timeout(PATIENCE * 1000)
@@ -88,7 +97,7 @@ def page(browser, url):
             request.url.startswith((url, "data:", "blob:")) or faults.append(request.url)
         ),
     )
-    page.goto(url)
+    page.goto(address)
     expect(page.locator(".masthead")).to_be_visible()
     yield page
     context.close()

@@ -1,22 +1,39 @@
 """What the server refuses. Every request goes to the test's own app, or to its own listener."""
 
 import os
+import stat
+import subprocess
+import sys
 import threading
+import uuid
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import httpx
 import pytest
+from gradio_client import Client, handle_file
+from gradio_client.exceptions import AppError
+from playwright.sync_api import expect
 
+from texture_app import api
 from texture_app.errors import UserError
+from texture_app.storage import cache_folder, workspace_folder
 from texture_app.ui import files
+from texture_app.ui.access import Access, token_path
 from texture_app.ui.server import serving
 
 
+def owners_client(address):
+    url, _, token = address.partition("?token=")
+    return httpx.Client(
+        base_url=url, headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60
+    )
+
+
 @pytest.fixture
-def client(url):
-    with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+def client(address):
+    with owners_client(address) as client:
         yield client
 
 
@@ -43,8 +60,101 @@ def act(client, panel_with, name, **args):
     components = client.get("/config").json()["components"]
     panel = next(c for c in components if panel_with in c["props"].get("js_on_load", ""))
     call = {"component_id": panel["id"], "fn_name": "act", "session_hash": "test"}
-    call["data"] = {"name": name, "args": args}
+    call["data"] = {"id": uuid.uuid4().hex, "name": name, "args": args}
     return client.post("/gradio_api/component_server", json=call).json()
+
+
+def test_every_route_needs_the_token(client, url, demo):
+    export = files.export_path("table.csv")
+    export.write_text("exported")
+    read = ["/", "/config", "/theme.css", "/favicon.ico", "/gradio_api/info"]
+    read += [files.thumbnail_url(demo.samples[0]), files.download_url(export)]
+    written = [f"/gradio_api/{route}" for route in ("upload", "component_server", "queue/join")]
+    assert {client.get(route).status_code for route in read} == {200}
+    with httpx.Client(base_url=url, trust_env=False) as other:
+        for wrong in ({}, {"params": {"token": "é"}}, {"headers": {"Authorization": "Bearer 0"}}):
+            answers = [other.get(route, **wrong) for route in read]
+            answers += [other.post(route, **wrong) for route in written]
+            assert {answer.status_code for answer in answers} == {401}
+            assert not any(Access().token in answer.text for answer in answers)
+        assert not other.cookies
+
+
+def test_a_browser_without_the_token_is_told_where_it_is(page, url):
+    assert page.url == url
+    assert [cookie["httpOnly"] for cookie in page.context.cookies()] == [True]
+    page.context.clear_cookies()
+    page.reload()
+    expect(page.locator("body")).to_contain_text("The terminal in which it runs shows an address")
+    page.get_by_label("paste the token").fill(token_path().read_text())
+    page.keyboard.press("Enter")
+    expect(page.locator(".masthead")).to_be_visible()
+
+
+def test_a_cookie_outlives_a_restart_but_the_address_that_opened_the_browser_works_once(state):
+    access = Access()
+    with httpx.Client(trust_env=False, follow_redirects=True) as browser:
+        with serving(state, 0, access) as address:
+            opened = address.replace(access.token, access.ticket())
+            assert browser.get(opened).status_code == 200
+            assert httpx.get(opened, trust_env=False).status_code == 401
+        with serving(state, urlsplit(address).port) as again:
+            assert again == address
+            assert browser.get(address.partition("?")[0]).status_code == 200
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_the_token_uploads_and_scratch_files_are_the_owners_alone(state):
+    def open_to_others(path):
+        return stat.S_IMODE(path.stat().st_mode) & 0o077
+
+    first = Access().token
+    assert not open_to_others(token_path())
+    token_path().chmod(0o644)
+    assert Access().token != first
+    assert not open_to_others(token_path())
+    (uploads := workspace_folder() / "uploads").mkdir(0o755)
+    with files.scratch_space():
+        scratch = files.scratch_folder().parent
+        assert not any(map(open_to_others, (uploads, scratch, cache_folder())))
+
+
+def test_gradios_client_gets_the_chosen_models_answer(url, state, trained, listener, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with pytest.raises(ValueError, match="credentials"):
+        Client(url, token="wrong", analytics_enabled=False)
+    client = Client(url, token=token_path().read_text(), analytics_enabled=False)
+    image = state.collection.samples[0].path
+    (answer,) = client.predict(handle_file(image), api_name="/classify")
+    (expected,) = api.classify(state.model, image)
+    assert answer == expected.row() | {"file": image.name, "specimen": image.name}
+
+    remote, asked = listener
+    for other in (handle_file(remote), {"path": str(image)}, str(image)):
+        with pytest.raises(AppError):
+            client.predict(other, api_name="/classify")
+    assert image.exists() and not asked
+    state.use(None)
+    with pytest.raises(AppError, match="no model yet"):
+        client.predict(handle_file(image), api_name="/classify")
+    client.close()
+
+
+def test_the_app_starts_where_proxies_are_set(listener, tmp_path):
+    proxy, asked = listener
+    place = urlsplit(proxy).netloc
+    environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+    environment |= {"http_proxy": f"http://{place}", "ALL_PROXY": f"socks://{place}"}
+    environment |= {"https_proxy": f"socks5://{place}", "TEXTURE_APP_HOME": str(tmp_path)}
+    command = [sys.executable, "-m", "texture_app", "ui", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            (address,) = (word for word in app.stdout.readline().split() if "://" in word)
+            with owners_client(address) as client:
+                assert "Texture App" in client.get("/").text
+        finally:
+            app.terminate()
+    assert not asked
 
 
 def test_only_the_apps_own_page_is_answered(client, url):
@@ -106,7 +216,7 @@ def test_the_server_fetches_no_address(client, listener, settle, state):
 
 def test_uploads_have_a_limit_and_go_when_the_app_stops(state, monkeypatch):
     monkeypatch.setattr(files, "MAX_UPLOAD_BYTES", 1000)
-    with serving(state) as url, httpx.Client(base_url=url, trust_env=False) as client:
+    with serving(state, 0) as address, owners_client(address) as client:
         large = client.post("/gradio_api/upload", files={"files": ("a.png", bytes(1001))})
         assert large.status_code == 413
         (path,) = client.post("/gradio_api/upload", files={"files": ("a.png", bytes(999))}).json()

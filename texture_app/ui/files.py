@@ -23,7 +23,7 @@ from starlette.routing import Route
 from texture_app.data.samples import Sample
 from texture_app.data.thumbnails import cached_thumbnail, thumbnails
 from texture_app.errors import UserError
-from texture_app.storage import cache_folder
+from texture_app.storage import cache_folder, workspace_folder
 
 MAX_UPLOAD_BYTES = 4 * 10**9  # a 16-bit A4 scan at 2400 dpi has 3.4 GB
 SMALL, LARGE = 192, 1024
@@ -42,9 +42,16 @@ class Upload:
 
 @contextmanager
 def scratch_space() -> Iterator[None]:
-    """Holds uploads and exports until the app stops. A later start clears what a kill left."""
+    """Holds uploads and exports, for their owner alone, until the app stops.
+
+    A later start clears what a kill left.
+    """
     parent = cache_folder() / "scratch"
-    parent.mkdir(parents=True, exist_ok=True)
+    # The cache also holds the uploads' thumbnails, and what was unpacked from their zips.
+    for private in (cache_folder(), parent, workspace_folder() / "uploads"):
+        with suppress(OSError):
+            private.mkdir(parents=True, exist_ok=True)
+            private.chmod(0o700)
     for old in parent.iterdir():
         with suppress(OSError):
             if time.time() - old.stat().st_mtime > _ABANDONED_SECONDS:
@@ -143,7 +150,8 @@ def _serve_thumbnail(request: Request) -> Response:
         with _decoding, suppress(UserError):
             thumbnails(list(of_file.values()) if side == SMALL else [of_file[key]], side)
     if path := cached_thumbnail(key, side):
-        return FileResponse(path, headers={"Cache-Control": "private, max-age=86400"})
+        kept = {"Cache-Control": "private, max-age=86400"}
+        return FileResponse(path, headers=kept, media_type="image/jpeg")
     return Response(status_code=404)
 
 

@@ -4,6 +4,7 @@ import logging
 import threading
 import uuid
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,13 +13,16 @@ from texture_app.progress import Pace, Progress
 
 Work = Callable[[Progress], str | None]  # may return a sentence to show when it is done
 _STOPPING_SECONDS = 5
+ACTING_TAB: ContextVar[str | None] = ContextVar("acting_tab", default=None)  # set by panel.py
 
 
 @dataclass
 class Job:
     name: str
     title: str
-    tab: str | None  # where its result is shown
+    tab: str | None  # where its result is shown; a page that is still on `origin` goes there
+    run: str | None  # the id of the run that it works on
+    origin: str | None = field(default_factory=ACTING_TAB.get)
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     status: Literal["running", "done", "failed", "cancelled"] = "running"
     stage: str = "Starting"
@@ -45,11 +49,13 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
 
-    def start(self, name: str, title: str, work: Work, tab: str | None = None) -> Job:
+    def start(
+        self, name: str, title: str, work: Work, tab: str | None = None, run: str | None = None
+    ) -> Job:
         with self._lock:
             if other := self.running(name):
                 raise UserError(f"Still busy: {other.title}. Wait for it, or cancel it.")
-            job = self._jobs[name] = Job(name, title, tab)
+            job = self._jobs[name] = Job(name, title, tab, run)
         threading.Thread(target=self._run, args=(job, work), daemon=True).start()
         self._changed()
         return job
@@ -69,6 +75,12 @@ class Jobs:
             else:
                 self._jobs.pop(name, None)
 
+    def cancel_for(self, run: str) -> None:
+        """Stop the jobs that work on this run, and forget those that have ended."""
+        for job in self.all():
+            if job.run == run:
+                self.cancel(job.name)
+
     def stop_all(self) -> None:
         """Before the app exits: each job gets a moment to finish the file that it is writing."""
         for job in self.all():
@@ -83,8 +95,11 @@ class Jobs:
         except Cancelled:
             job.status = "cancelled"
         except Exception as error:
-            job.message = explain_failure(error)
-            job.status = "failed"
+            if job.stop.is_set():  # what it worked on may have been deleted
+                job.status = "cancelled"
+            else:
+                job.message = explain_failure(error)
+                job.status = "failed"
         self._changed()
         job.ended.set()
 

@@ -7,6 +7,7 @@ Nothing lives in the page but its parameters, such as the chosen cell, so a relo
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -16,8 +17,9 @@ from pydantic import ValidationError, validate_call
 
 from texture_app.errors import UserError
 from texture_app.ui.files import download_url
-from texture_app.ui.jobs import explain_failure
+from texture_app.ui.jobs import ACTING_TAB, explain_failure
 from texture_app.ui.rendering import render
+from texture_app.ui.replies import Replies
 from texture_app.ui.state import State
 
 STATIC = Path(__file__).with_name("static")
@@ -35,8 +37,17 @@ class Reply:
 
 
 def action(method: F) -> F:
-    """Lets the page call this method. Arguments are converted to their annotated types."""
-    method.is_action = True  # type: ignore[attr-defined]
+    """Lets the page call this method, after which every open page shows the new state.
+
+    Arguments are converted to their annotated types.
+    """
+    method.changes_state = True  # type: ignore[attr-defined]
+    return method
+
+
+def query(method: F) -> F:
+    """An action that changes nothing that a page shows."""
+    method.changes_state = False  # type: ignore[attr-defined]
     return method
 
 
@@ -50,27 +61,20 @@ class Panel:
         self.state = state
 
     def mount(self, tab: str) -> None:
-        methods = inspect.getmembers(type(self), lambda member: hasattr(member, "is_action"))
-        actions = {name: validate_call(getattr(self, name)) for name, _ in methods}
+        shown, acted = Replies(), Replies()
 
-        def show(params: dict[str, Any]) -> dict[str, Any]:
-            try:
-                return {"html": self.render(params)}
-            except Exception as error:
-                return {"html": f'<p class="note bad">{escape(_explain(error))}</p>'}
+        def show(call: dict[str, Any]) -> dict[str, Any]:
+            return shown.once(call["id"], lambda: self._show(call["params"]))
 
         def act(call: dict[str, Any]) -> dict[str, Any]:
-            try:
-                reply = actions[call["name"]](**call["args"]) or Reply()
-            except Exception as error:
-                return {"error": _explain(error)}
-            return vars(reply) | {"download": reply.download and download_url(reply.download)}
+            ACTING_TAB.set(tab)
+            return acted.once(call["id"], lambda: self._act(call["name"], call["args"]))
 
         script = (STATIC / self.script).read_text("utf-8") if self.script else ""
         settings = f"tab: {tab!r}, live: {str(self.live).lower()}"
         gr.HTML(
             '<p class="loading">Loading…</p>',
-            js_on_load=f"mountPanel({{element, props, server, upload, {settings}}})"
+            js_on_load=f"mountPanel({{element, server, {settings}}})"
             f".then((panel) => {{\n{script}\n}});",
             server_functions=[show, act],
             apply_default_css=False,
@@ -82,8 +86,34 @@ class Panel:
         if inspect.ismethod(self.view):
             named = inspect.signature(self.view).parameters
             given = {k: v for k, v in params.items() if k in named and v is not None}
-            values = validate_call(self.view)(**given)
+            values = _validated(self.view)(**given)
         return render(self.template, state=self.state, **values)
+
+    def _show(self, params: dict[str, Any]) -> dict[str, Any]:
+        version = self.state.version  # read first: a change meanwhile must lead to another showing
+        try:
+            html = self.render(params)
+        except Exception as error:
+            html = f'<p class="note bad">{escape(_explain(error))}</p>'
+        return {"html": html, "version": version}
+
+    def _act(self, name: str, args: dict[str, Any]) -> dict[str, Any]:
+        method: Any = getattr(self, name, None)
+        if not hasattr(method, "changes_state"):
+            return {"error": "This page is of another version of the app. Reload it."}
+        try:
+            reply = _validated(method)(**args) or Reply()
+            return vars(reply) | {"download": reply.download and download_url(reply.download)}
+        except Exception as error:
+            return {"error": _explain(error)}
+        finally:
+            if method.changes_state:
+                self.state.changed()
+
+
+@lru_cache(maxsize=128)
+def _validated(method: Callable[..., Any]) -> Callable[..., Any]:
+    return validate_call(method)
 
 
 def _explain(error: Exception) -> str:

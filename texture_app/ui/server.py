@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import threading
 import time
 import webbrowser
@@ -10,26 +11,30 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 
 import gradio as gr
-from starlette.middleware import Middleware
+import uvicorn
+from fastapi import FastAPI
 
 from texture_app.errors import UserError
 from texture_app.ui import files, shell
+from texture_app.ui.access import Access
 from texture_app.ui.guard import Guard
 from texture_app.ui.panel import STATIC
 from texture_app.ui.state import State
 
+_USUAL_PORTS = range(7860, 7960)
+_CLOSING_SECONDS = 5
 _PAGE_FIRST_SECONDS = 2.5
-_SHARED_SCRIPTS = ("uploads.js", "regions.js", "panels.js")
+_SHARED_SCRIPTS = ("requests.js", "drawing.js", "uploads.js", "regions.js", "panels.js")
 
 
 def launch(folder: str | None = None, port: int | None = None, open_browser: bool = True) -> None:
     """Serve the app until it is interrupted."""
-    state = State()
-    with serving(state, port) as url:
+    state, access = State(), Access()
+    with serving(state, port, access) as url:
         state.resume(folder)
         print(f"Texture App is at {url} (Ctrl+C stops it)", flush=True)
         if open_browser:
-            webbrowser.open(url)
+            webbrowser.open(url.replace(access.token, access.ticket()))
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
@@ -40,44 +45,60 @@ def launch(folder: str | None = None, port: int | None = None, open_browser: boo
 
 
 @contextmanager
-def serving(state: State, port: int | None = None) -> Iterator[str]:
-    """The address of the running app."""
+def serving(state: State, port: int | None = None, access: Access | None = None) -> Iterator[str]:
+    """The address of the running app, with its token.
+
+    Gradio's own `launch` would fetch that address, with no token and through any proxy.
+    """
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-    with files.scratch_space():
-        blocks = shell.build(state)
+    access = access or Access()
+    with _listening(port) as listener, files.scratch_space():
+        app = Guard(_application(state), access)
+        # Event streams never end by themselves.
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
         try:
-            _, url, _ = blocks.launch(
-                server_name="127.0.0.1",
-                server_port=port,
-                share=False,
-                prevent_thread_lock=True,
-                quiet=True,
-                footer_links=[],
-                run_history=False,
-                enable_monitoring=False,
-                ssr_mode=False,
-                mcp_server=False,
-                max_file_size=files.MAX_UPLOAD_BYTES,
-                app_kwargs={"middleware": [Middleware(Guard)], "routes": list(files.ROUTES)},
-                theme=gr.themes.Base(
-                    primary_hue="emerald",
-                    neutral_hue="stone",
-                    font=["system-ui", "sans-serif"],
-                    font_mono=["ui-monospace", "monospace"],
-                ),
-                favicon_path=STATIC / "leaf.svg",
-                head=_head(),
-            )
-        except (OSError, OverflowError) as error:
-            raise UserError(
-                f"Cannot listen on {f'port {port}' if port else 'any usual port'}. Stop the "
-                "program that uses it, or choose another with --port."
-            ) from error
-        try:
-            yield url
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/?token={access.token}"
         finally:
             state.jobs.stop_all()
-            blocks.close(verbose=False)
+            server.should_exit = True
+            thread.join(_CLOSING_SECONDS)
+
+
+def _listening(port: int | None) -> socket.socket:
+    for candidate in _USUAL_PORTS if port is None else [port]:
+        with suppress(OSError, OverflowError):
+            listener = socket.create_server(("127.0.0.1", candidate))
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or replies wait 40 ms
+            return listener
+    raise UserError(
+        f"Cannot listen on {f'port {port}' if port else 'any usual port'}. Stop the program that "
+        "uses it, or choose another with --port."
+    )
+
+
+def _application(state: State) -> FastAPI:
+    return gr.mount_gradio_app(
+        FastAPI(routes=list(files.ROUTES), openapi_url=None),
+        shell.build(state),
+        "/",
+        footer_links=[],
+        run_history=False,
+        enable_monitoring=False,
+        ssr_mode=False,
+        mcp_server=False,
+        max_file_size=files.MAX_UPLOAD_BYTES,
+        theme=gr.themes.Base(
+            primary_hue="emerald",
+            neutral_hue="stone",
+            font=["system-ui", "sans-serif"],
+            font_mono=["ui-monospace", "monospace"],
+        ),
+        favicon_path=str(STATIC / "leaf.svg"),
+        head=_head(),
+    )
 
 
 def _head() -> str:

@@ -4,7 +4,8 @@ from importlib import import_module
 
 import gradio as gr
 
-from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui import endpoint
+from texture_app.ui.panel import Panel, Reply, action, query
 from texture_app.ui.rendering import render
 from texture_app.ui.state import State
 
@@ -30,20 +31,20 @@ class JobTray(Panel):
     template = "jobs.html"
     script = "jobs.js"
 
-    @action
+    @query
     def pulse(self) -> Reply:
         """Asked again and again, it is how a page learns that anything has changed."""
         self.state.follow_labels()
-        jobs = self.state.jobs.all()
-        facts = [
-            {key: getattr(job, key) for key in ("id", "status", "tab", "message")} for job in jobs
-        ]
+        keys = ("id", "status", "tab", "origin", "message")
+        jobs = [{key: getattr(job, key) for key in keys} for job in self.state.jobs.all()]
         html = render(self.template, state=self.state)
-        return Reply(data={"version": self.state.version, "jobs": facts, "html": html})
+        return Reply(data={"version": self.state.version, "jobs": jobs, "html": html})
 
     @action
-    def cancel(self, name: str) -> None:
-        self.state.jobs.cancel(name)
+    def cancel(self, job: str) -> None:
+        for shown in self.state.jobs.all():
+            if shown.id == job:  # and not a later one of its name
+                self.state.jobs.cancel(shown.name)
 
 
 def build(state: State) -> gr.Blocks:
@@ -55,4 +56,5 @@ def build(state: State) -> gr.Blocks:
                     for panel in import_module(f"texture_app.ui.tabs.{name}").PANELS:
                         panel(state).mount(name)
         JobTray(state).mount("jobs")
+        endpoint.mount(state)
     return blocks

@@ -1,28 +1,31 @@
 // Polls the server: shows the jobs' progress, and has the panels follow any change of state.
 
-const watched = new Map(); // each running job, and the tab that was open when it appeared
+let announced; // the jobs that have ended
+let busy = false;
+let [asked, heard] = [0, 0];
+
+function announce({ status, message, tab, origin }) {
+  if (status === "cancelled") toast("Cancelled.");
+  if (status !== "done") return;
+  if (message) toast(message);
+  if (tab && origin === currentTab()) goToTab(tab); // unless the user has moved on
+}
 
 shell.pulse = async () => {
-  const reply = await panel.server.act({ name: "pulse", args: {} }).catch(() => null);
-  document.body.classList.toggle("offline", !reply?.data);
-  if (!reply?.data) return;
-  const { version, jobs, html } = reply.data;
-  await panel.draw(html);
-  for (const job of jobs) {
-    if (job.status === "running") {
-      if (!watched.has(job.id)) watched.set(job.id, currentTab());
-    } else if (watched.has(job.id)) {
-      if (job.status === "cancelled") toast("Cancelled.");
-      if (job.status === "done" && job.message) toast(job.message);
-      if (job.status === "done" && job.tab && watched.get(job.id) === currentTab()) goToTab(job.tab);
-      watched.delete(job.id);
-    }
-  }
-  shell.version = version;
+  const ticket = ++asked;
+  const { data } = (await ask(panel.server.act, { name: "pulse", args: {} }, () => ticket < asked)) ?? {};
+  if (!data || ticket < heard) return;
+  heard = ticket;
+  panel.draw(data.html);
+  const ended = data.jobs.filter(({ status }) => status !== "running");
+  for (const job of ended) if (announced && !announced.has(job.id)) announce(job);
+  announced = new Set([...(announced ?? []), ...ended.map(({ id }) => id)]);
+  busy = ended.length < data.jobs.length;
+  shell.version = data.version;
   for (const other of shell.panels) if (other !== panel) other.catchUp();
 };
 
 (async function poll() {
   await shell.pulse();
-  setTimeout(poll, watched.size ? 300 : 1000);
+  setTimeout(poll, busy ? 300 : 1000);
 })();

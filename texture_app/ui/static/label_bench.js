@@ -6,7 +6,6 @@ const [images, choices, field, completions, saving, remarks] = [
   ".images", ".proposals", "input", ".completions", ".saving", ".remarks",
 ].map((selector) => bench.querySelector(selector));
 const FEW_CARDS = 3;
-const RETRY_MS = 1000;
 
 let cards = []; // the first is on show
 let species = [];
@@ -41,13 +40,16 @@ function remark(text, kind) {
 }
 
 /** Waits for a server that is down or has no collection open yet, so a restart loses nothing. */
-async function ask(name, args) {
-  for (;;) {
-    const reply = await panel.server.act({ name, args }).catch(() => null);
-    if (reply?.data || reply?.error) return reply;
+async function request(name, args) {
+  const missed = () => {
     interrupted = true;
     early = []; // they were pressed with no specimen on show
-    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  };
+  for (;;) {
+    const reply = await panel.inTurn(() => ask(panel.server.act, { name, args }, missed));
+    if (reply.data || reply.error) return reply;
+    missed();
+    await pause(RETRY_MS);
   }
 }
 
@@ -55,7 +57,7 @@ async function fetchCards() {
   const showing = cards[0]?.handle ?? null;
   stale = false;
   const unsent = () => outbox.flatMap(({ card }) => card?.handle ?? []);
-  const { data, error } = await ask("cards", { showing, later: [...skipped, ...unsent()] });
+  const { data, error } = await request("cards", { showing, later: [...skipped, ...unsent()] });
   if (error || !visible()) return error && remark(error, "bad");
   if (interrupted) [drawn, interrupted] = [{}, false];
   species = data.species;
@@ -74,11 +76,11 @@ async function fetchCards() {
 async function deliver({ card, step, undo }) {
   if (undo) {
     if (step && !step.number) return; // it was never stored
-    const { data, error } = await ask("undo", { number: step?.number ?? null });
+    const { data, error } = await request("undo", { number: step?.number ?? null });
     if (error || !step) toast(error ?? data.said, error ? "bad" : "");
     return;
   }
-  const { data, error } = await ask("name", { handle: card.handle, label: step.label, typed: step.typed });
+  const { data, error } = await request("name", { handle: card.handle, label: step.label, typed: step.typed });
   if (error) return remark(`${card.specimen} was not named ${step.label}. ${error}`, "bad");
   step.number = data.number;
   if (data.warning) remark(data.warning, "warn");
@@ -103,7 +105,7 @@ async function work() {
 
 /** `key` is {label}, {choice}, {skip} or {undo}. */
 function press(key) {
-  panel.params.mode = "one"; // and stays so, even if every label is undone
+  panel.note({ mode: "one" }); // and stays so, even if every label is undone
   if (early.length || !(cards.length || key.undo)) {
     early.push(key);
   } else if (key.undo) {

@@ -1,6 +1,8 @@
 // The page's half of panel.py. Templates say what happens through attributes:
 //   data-do="action"      on a button or form: call it, with data-args and the form's fields
 //   data-confirm="text"   ask first
+//   data-about="subject"  on a form: its entries outlast other pages and modes, and are cleared
+//                         once they are sent, or when the subject changes
 //   data-set='{"a": 1}'   set the tab's parameters, which the panels' views receive
 //   data-param            on a field: set the parameter of its name as it changes
 //   data-upload="action"  on a file input or drop zone: upload, then call it with `files`
@@ -11,7 +13,8 @@
 //   data-check="all|none" tick or clear the form's boxes
 // A field whose name ends in [] gives a list.
 
-const shell = { panels: [], params: {}, version: null, pulse: async () => {} };
+const shell = { panels: [], tabs: {}, version: null, pulse: async () => {} };
+const MOST_MISSES = 8; // after which an action is given up, lest it happen long after the click
 
 function toast(text, kind = "") {
   const note = Object.assign(document.createElement("p"), { className: `toast ${kind}` });
@@ -22,7 +25,7 @@ function toast(text, kind = "") {
   tray.className = "toasts";
   document.body.append(tray);
   tray.append(note);
-  setTimeout(() => note.remove(), kind === "bad" ? 15000 : 5000);
+  setTimeout(() => note.remove(), kind === "bad" ? 15000 : Math.max(5000, 80 * text.length));
   return note;
 }
 
@@ -44,42 +47,28 @@ function goToTab(name) {
   document.querySelector(`#tabs [role=tab][data-tab-id="${name}"]`)?.click();
 }
 
-function fieldsOf(form, submitter) {
-  const fields = {};
-  for (const { name } of form.elements) if (name.endsWith("[]")) fields[name.slice(0, -2)] = [];
-  for (const [name, value] of new FormData(form, submitter)) {
-    if (name.endsWith("[]")) fields[name.slice(0, -2)].push(value);
-    else fields[name] = value;
-  }
-  return fields;
-}
-
-// Gradio patches elements by position, so what the user typed, ticked or unfolded is carried
-// over by name. Where the server has changed a default, the server wins.
-function entriesIn(element) {
-  const entries = new Map();
-  const where = (field) => `${field.form?.dataset.do}/${field.form?.dataset.args}/${field.id || field.name}`;
-  for (const node of element.querySelectorAll("input:not([type=file]), select option, details[id]")) {
-    const [key, property, initial] = node.matches("details")
-      ? [node.id, "open", node.dataset.open !== undefined]
-      : node.matches("option")
-        ? [`${where(node.closest("select"))}/${node.value}`, "selected", node.defaultSelected]
-        : node.matches("[type=checkbox], [type=radio]")
-          ? [`${where(node)}/${node.value}`, "checked", node.defaultChecked]
-          : [where(node), "value", node.defaultValue];
-    entries.set(key, { node, property, initial, now: node[property] });
-  }
-  return entries;
-}
+// A double click or a held key acts once: its second half would meet what the user has not seen.
+let acted = false;
+const swallow = (event) => (event.preventDefault(), event.stopImmediatePropagation());
+addEventListener("click", (event) => (event.detail > 1 ? acted && swallow(event) : (acted = false)), true);
+addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target.closest(".panel")) swallow(event);
+}, true);
 
 class Panel {
-  #asked = 0;
+  #asked = 0; // how many times it was to be shown
+  #latest; // resolves when the last of those is drawn
+  #drawnVersion;
+  #heardVersion;
+  #catchingUp = false;
   #listeners = [];
-  #seen = null;
+  #underWay = new Set();
 
   constructor(parts) {
     Object.assign(this, parts);
-    this.params = shell.params[this.tab] ??= {};
+    // A tab's panels share its parameters, when the user last set each, and one queue of actions.
+    Object.assign(this, (shell.tabs[this.tab] ??= { params: {}, setAt: {}, inTurn: inTurn() }));
+    this.drawing = new Drawing(this.element);
   }
 
   get visible() {
@@ -92,61 +81,79 @@ class Panel {
   }
 
   async catchUp() {
-    if (!this.visible || this.#seen === shell.version) return;
-    this.#seen = shell.version;
-    if (this.live) await this.refresh();
-    for (const listener of this.#listeners) listener();
+    if (!this.visible || !shell.version || this.#catchingUp) return;
+    this.#catchingUp = true;
+    try {
+      await this.#latest;
+      const { version } = shell;
+      if (this.live && this.#drawnVersion !== version) await this.refresh();
+      if (this.#heardVersion !== version) for (const listener of this.#listeners) listener();
+      this.#heardVersion = version;
+    } finally {
+      this.#catchingUp = false;
+    }
   }
 
-  async refresh() {
+  /** Resolves once the panel shows the state as it is now, or a later one. */
+  refresh() {
     const ticket = ++this.#asked;
-    const reply = await this.server.show(this.params).catch(() => null);
-    if (!reply) this.#seen = null; // so that the next pulse asks again
-    if (reply && ticket === this.#asked) await this.draw(reply.html);
+    const superseded = () => ticket !== this.#asked;
+    return (this.#latest = ask(this.server.show, { params: this.params }, superseded).then((reply) => {
+      if (superseded()) return this.#latest;
+      this.#drawnVersion = reply.version;
+      this.draw(reply.html);
+    }));
   }
 
-  async draw(html) {
-    if (html === this.props.value) return;
-    const before = entriesIn(this.element);
-    this.props.value = html;
-    await Promise.resolve(); // Gradio patches the elements in a microtask
-    for (const [key, { node, property, initial }] of entriesIn(this.element)) {
-      const old = before.get(key);
-      const typing = old?.node === document.activeElement && property === "value";
-      const value = old && (typing || old.initial === initial) ? old.now : initial;
-      if (node[property] !== value) node[property] = value;
-      if (typing && node !== old.node) node.focus();
+  draw(html) {
+    if (!this.drawing.show(html)) return;
+    for (const input of this.element.querySelectorAll("input[data-upload]")) {
+      // On the input itself, which may have left the page by the time that files are chosen.
+      input.onchange = () => (this.send(input.dataset.upload, chosenFiles(input.files)), (input.value = ""));
     }
     this.element.dispatchEvent(new Event("drawn"));
   }
 
   /** Set parameters of this tab, and show its panels anew. */
   async set(params) {
-    Object.assign(this.params, params);
+    this.note(params);
     const others = shell.panels.filter((panel) => panel.tab === this.tab && panel.live);
     await Promise.all(others.map((panel) => panel.refresh()));
   }
 
-  /** Call an action and do what its Reply says. Gives its data, or undefined on an error. */
-  async call(name, args = {}) {
-    const reply = await this.server.act({ name, args }).catch(() => null);
-    if (!reply || reply.error) {
-      toast(reply?.error ?? "The app does not answer. Start it again, then reload.", "bad");
-      return undefined;
-    }
-    if (reply.toast) toast(reply.toast);
-    if (reply.download) {
-      Object.assign(document.createElement("a"), { href: reply.download, download: "" }).click();
-    }
-    if (reply.params) await this.set(reply.params);
-    return reply.data;
+  /** Set parameters, with no redraw. The reply to an earlier action leaves them as they are. */
+  note(params) {
+    Object.assign(this.params, params);
+    for (const name in params) this.setAt[name] = performance.now();
   }
 
-  /** Call an action, then show what it changed. */
-  async run(name, args) {
-    const data = await this.call(name, args);
-    await Promise.all([shell.pulse(), this.set({})]);
+  /** The data of a query or action, for a script. It waits for a server that is down. */
+  async call(name, args = {}) {
+    const { data, error } = await ask(this.server.act, { name, args });
+    if (error) toast(error, "bad");
     return data;
+  }
+
+  /** Carry out an action after the tab's earlier ones, and show what it changed. */
+  async run(name, args = {}, succeeded = () => {}) {
+    const began = performance.now();
+    await this.inTurn(async () => {
+      const request = { name, args: typeof args === "function" ? await args() : args };
+      const reply = await ask(this.server.act, request, (misses) => misses >= MOST_MISSES);
+      if (!reply) throw new Error("The app does not answer. Start it again, then try once more.");
+      if (reply.error) throw new Error(reply.error);
+      if (reply.toast) toast(reply.toast);
+      if (reply.download) {
+        Object.assign(document.createElement("a"), { href: reply.download, download: "" }).click();
+      }
+      for (const [key, value] of Object.entries(reply.params ?? {})) {
+        if (!(this.setAt[key] > began)) this.params[key] = value;
+      }
+      succeeded();
+    }).catch((error) => toast(error.message, "bad"));
+    const shown = this.set({});
+    shell.pulse();
+    await shown;
   }
 
   async send(name, files) {
@@ -156,13 +163,20 @@ class Panel {
     const report = (done) => (note.textContent = `Uploading: ${done} of ${files.length} files`);
     report(0);
     document.body.append(note);
-    try {
-      await this.run(name, { files: await uploadAll(files, this.upload, report) });
-    } catch (error) {
-      toast(error.message, "bad");
-    } finally {
-      note.remove();
-    }
+    await this.run(name, async () => ({ files: await uploadAll(files, report) }));
+    note.remove();
+  }
+
+  async #perform(node, fields = {}, succeeded) {
+    const { do: name, args = "{}", confirm: question } = node.dataset;
+    const key = name + args;
+    acted = true;
+    if (this.#underWay.has(key) || (question && !confirm(question))) return;
+    this.#underWay.add(key);
+    node.ariaBusy = "true";
+    await this.run(name, { ...JSON.parse(args), ...fields }, succeeded);
+    node.ariaBusy = null;
+    this.#underWay.delete(key);
   }
 
   listen() {
@@ -171,25 +185,19 @@ class Panel {
         const target = event.target.closest(selector);
         if (target) handle(target, event);
       });
-    const perform = async (node, fields = {}) => {
-      const { do: name, args = "{}", confirm: question } = node.dataset;
-      if (node.ariaBusy || (question && !confirm(question))) return;
-      node.ariaBusy = "true";
-      await this.run(name, { ...JSON.parse(args), ...fields });
-      node.ariaBusy = null;
-    };
-    on("click", "[data-do]:not(form)", (node) => perform(node));
+    on("click", "[data-do]:not(form)", (node) => this.#perform(node));
     on("submit", "form", (form, event) => {
       event.preventDefault();
-      if (form.dataset.do) perform(form, fieldsOf(form, event.submitter));
+      if (!form.dataset.do) return;
+      this.#perform(form, this.drawing.fieldsOf(form, event.submitter), this.drawing.clearerOf(form));
     });
     on("click", "[data-set]", (node) => this.set(JSON.parse(node.dataset.set)));
-    let pause;
+    let typing;
     on("input", "[data-param]", (field) => {
-      this.params[field.name] = field.type === "checkbox" ? field.checked : field.value;
-      clearTimeout(pause);
-      const typed = field.matches("[type=text], [type=number], [type=search]");
-      pause = setTimeout(() => this.set({}), typed ? 150 : 0);
+      this.note({ [field.name]: field.type === "checkbox" ? field.checked : field.value });
+      clearTimeout(typing);
+      if (field.matches("[type=text], [type=number], [type=search]")) typing = setTimeout(() => this.set({}), 150);
+      else this.set({});
     });
     on("pointerdown", "[data-region]", (scan, event) => {
       const { region: name, args } = scan.dataset;
@@ -198,15 +206,9 @@ class Panel {
     });
     on("click", "[data-tab]", (node) => goToTab(node.dataset.tab));
     on("click", "[data-zoom]", (node) => zoom(node.dataset.zoom, node.title));
-    on("click", "[data-check]", (button) => {
-      for (const box of button.form.querySelectorAll("[type=checkbox]")) {
-        box.checked = button.dataset.check === "all";
-      }
-    });
-    on("change", "input[data-upload]", (input) => {
-      this.send(input.dataset.upload, chosenFiles(input.files));
-      input.value = "";
-    });
+    on("click", "[data-check]", ({ form, dataset }) => this.drawing.tickAll(form, dataset.check === "all"));
+    on("change", "[type=checkbox]", () => this.drawing.countTicks());
+    on("click", "input[data-upload]", (input) => (shell.chooser = input)); // not collected while open
     on("dragover", "[data-upload]", (zone) => zone.classList.add("over"));
     on("dragleave", "[data-upload]", (zone) => zone.classList.remove("over"));
   }
@@ -220,22 +222,3 @@ async function mountPanel(parts) {
   new IntersectionObserver(() => panel.catchUp()).observe(panel.element);
   return panel;
 }
-
-// A file dropped beside a drop zone would otherwise replace the app.
-addEventListener("dragover", (event) => {
-  if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
-});
-
-addEventListener("drop", async (event) => {
-  if (!event.dataTransfer?.types.includes("Files")) return;
-  event.preventDefault();
-  const zone =
-    event.target.closest("[data-upload]") ??
-    [...document.querySelectorAll("[data-anywhere]")].find((one) => one.checkVisibility());
-  if (!zone) {
-    return toast("To name these, drop them in Classify. To open them, press Open another… in Collection.");
-  }
-  zone.classList.remove("over");
-  const panel = shell.panels.find(({ element }) => element.contains(zone));
-  panel.send(zone.dataset.upload, await droppedFiles(event.dataTransfer));
-});

@@ -1,5 +1,8 @@
 // Files from a chooser, a drop or the clipboard, each with its name and sub-folders.
 
+const UPLOAD_TRIES = 4;
+const classifyPanel = Promise.withResolvers(); // Gradio mounts a tab when it is first opened
+
 const chosenFiles = (files) =>
   [...files].map((file) => ({ file, name: file.webkitRelativePath || file.name }));
 
@@ -20,7 +23,18 @@ async function droppedFiles(transfer) {
   return found;
 }
 
-async function uploadAll(files, upload, report) {
+async function upload(file, name) {
+  const body = new FormData();
+  body.append("files", file);
+  for (let tries = 1; tries <= UPLOAD_TRIES; tries++) {
+    const response = await fetch("/gradio_api/upload", { method: "POST", body }).catch(() => null);
+    if (response?.ok) return { path: (await response.json())[0], name };
+    await pause(RETRY_MS);
+  }
+  throw new Error(`${name} could not be uploaded. Check that the app runs and that its disk has room.`);
+}
+
+async function uploadAll(files, report) {
   const limit = window.gradio_config.max_file_size;
   const large = files.find(({ file }) => file.size > limit);
   if (large) {
@@ -33,10 +47,38 @@ async function uploadAll(files, upload, report) {
   let done = 0;
   const worker = async () => {
     for (const [at, { file, name }] of waiting) {
-      uploads[at] = { path: (await upload(file)).path, name };
+      uploads[at] = await upload(file, name);
       report(++done);
     }
   };
   await Promise.all([worker(), worker(), worker()]);
   return uploads;
 }
+
+// A file dropped beside a drop zone would otherwise replace the app.
+addEventListener("dragover", (event) => {
+  if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+});
+
+// What the open tab has no use for goes to Classify, which names scans and imports models.
+addEventListener("drop", async (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  const zone =
+    event.target.closest("[data-upload]") ??
+    [...document.querySelectorAll("[data-anywhere]")].find((one) => one.checkVisibility());
+  const action = zone?.dataset.upload;
+  const owner = shell.panels.find(({ element }) => element.contains(zone));
+  zone?.classList.remove("over");
+  const files = await droppedFiles(event.dataTransfer);
+  const isModel = files.length === 1 && /\.model$/i.test(files[0].name);
+  if (zone && !isModel) return owner.send(action, files);
+  if (!isModel && !document.querySelector(".masthead [data-model]")) {
+    return toast(
+      "To name these, train or import a model, and then drop them in Classify. " +
+        "To open them, press Open another… in Collection.",
+    );
+  }
+  goToTab("classify");
+  (await classifyPanel.promise).send("upload", files);
+});

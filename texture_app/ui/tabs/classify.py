@@ -15,7 +15,7 @@ from texture_app.ui.browsing import list_folder
 from texture_app.ui.downloads import saved_model
 from texture_app.ui.evidence import evidence_layer, show_reference
 from texture_app.ui.files import Upload
-from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.panel import Panel, Reply, action, query
 from texture_app.ui.rendering import paged
 from texture_app.workspace import runs
 from texture_app.workspace.batches import ORDERS, Batch
@@ -130,7 +130,7 @@ class Classify(Panel):
         write_table(path, (answer.row() for answer in self._batch().answers), COLUMNS)
         return Reply(download=path)
 
-    @action
+    @query
     def prepare(self) -> None:
         """Load the model while the user looks for an image."""
         if model := self.state.model:

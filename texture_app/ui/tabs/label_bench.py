@@ -5,7 +5,7 @@ from typing import Any
 
 from texture_app.labels import editing
 from texture_app.labels.spelling import spelling_variants
-from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.panel import Panel, Reply, action, query
 from texture_app.ui.rendering import render
 from texture_app.ui.suggestions import suggestion_job
 from texture_app.workspace.worklist import Specimen, Worklist
@@ -19,7 +19,7 @@ class Bench(Panel):
     script = "label_bench.js"
     live = False
 
-    @action
+    @query
     def cards(self, showing: str | None, later: list[str]) -> Reply:
         """The card on show, brought up to date, and the head of the queue, with `later` last."""
         if not self.state.collection:

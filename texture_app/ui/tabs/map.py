@@ -19,7 +19,7 @@ from texture_app.plots.marks import INK, MUTED
 from texture_app.progress import Progress
 from texture_app.ui.downloads import Form, saved
 from texture_app.ui.files import LARGE, thumbnail_url
-from texture_app.ui.panel import Reply, action
+from texture_app.ui.panel import Reply, action, query
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged, title_of
 from texture_app.ui.state import State
@@ -143,7 +143,7 @@ class Map(Relabelling):
             if len(drawn.keys) >= FEWEST_FOR_UMAP and not self.state.jobs.running("umap"):
                 self.arrange(source)
 
-        self.state.jobs.start("map", "Drawing the map", work, "map")
+        self.state.jobs.start("map", "Drawing the map", work)
 
     @action
     def arrange(self, source: str) -> None:
@@ -156,9 +156,9 @@ class Map(Relabelling):
             if self.maps[source] is drawn:
                 self.maps[source] = arranged
 
-        self.state.jobs.start("umap", "Arranging the map", work, "map")
+        self.state.jobs.start("umap", "Arranging the map", work)
 
-    @action
+    @query
     def points(self, source: str, colour: str) -> Reply:
         """All that the canvas needs, so that moving over it asks for nothing but thumbnails."""
         if not (scene := self._scene(source)):
