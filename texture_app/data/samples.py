@@ -10,6 +10,27 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom, in the upright imag
 
 
 @dataclass(frozen=True)
+class Depth:
+    """The values taken for black and white in a deep image whose file does not state them."""
+
+    scanner: str  # what the file says of how it was made
+    black: float
+    white: float
+    certain: bool = False  # whether its own values prove it
+    borrowed: bool = False  # from brighter images of the same scanner
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Where a leaf lies on its page."""
+
+    box: Box
+    mask: str = field(repr=False)  # over `box`, as `cutouts.pack` writes it
+    area: float  # in pixels of the page
+    heading: float  # from its base to its tip, in degrees clockwise from the right
+
+
+@dataclass(frozen=True)
 class Sample:
     """One picture to learn from or to name: a file, a page of one, a leaf on it, or a window."""
 
@@ -25,10 +46,14 @@ class Sample:
     leaf: int | None = None  # from 1, for cut-outs and windows
     box: Box | None = None
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # from a label sheet
-    side: int | None = None  # what a window that was cut at another resolution is resized to
+    side: int | None = None  # of a cut-out, or of a window that was cut at another resolution
     bounds: Box | None = None  # of the whole leaf that this was cut from
-    mask: str | None = field(default=None, repr=False)  # a cut-out's outline over `box`, packed
+    outline: Outline | None = None  # set for a cut-out
     blade_windows: tuple[Box, ...] = ()  # shown beside a cut-out
+    pixels: str = ""  # a digest of the decoded page, which new keywords or tags do not change
+    former_ids: tuple[str, ...] = ()  # a composite's channels, which format 1 took for pages
+    depth: Depth | None = None
+    tone: tuple[int, int, int] | None = None  # the page's median colour, which shows its light
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -47,16 +72,18 @@ class Sample:
     def key(self) -> str:
         """Names these very pixels. Safe as a file name."""
         resized = f"-to{self.side}" if self.side else ""
+        scaled = f"-of{self.depth.white:.0f}" if self.depth and self.depth.borrowed else ""
         cut_out = ""
-        if self.mask:
-            cut_out = f"-cut{zlib.crc32(f'{self.mask}{self.blade_windows}'.encode()):x}"
-        return "-".join([self.image_id, *map(str, self.box or ())]) + resized + cut_out
+        if self.outline:
+            shown = f"{self.outline.mask}{self.outline.heading}{self.blade_windows}"
+            cut_out = f"-cut{zlib.crc32(shown.encode()):x}"
+        return "-".join([self.image_id, *map(str, self.box or ())]) + resized + scaled + cut_out
 
     @property
     def whole_page(self) -> "Sample":
         """The page that this was cut from."""
         alone = self.specimen == f"{self.name} leaf {self.leaf}"
-        uncut = replace(self, leaf=None, box=None, side=None, bounds=None, mask=None)
+        uncut = replace(self, leaf=None, box=None, side=None, bounds=None, outline=None)
         return replace(uncut, blade_windows=(), specimen=self.name if alone else self.specimen)
 
 
@@ -75,9 +102,7 @@ class Collection:
     synthetic: bool = False
     rows_without_image: tuple[str, ...] = ()  # the label sheet's file names that match nothing
     images_without_row: tuple[str, ...] = ()
-    options: Mapping[str, str] = field(
-        default_factory=dict, compare=False
-    )  # that it was opened with
+    options: Mapping[str, str] = field(default_factory=dict, compare=False)  # it was opened with
 
     def __repr__(self) -> str:
         counts = f"{len(self.samples):,} images, {len(self.classes):,} classes"
