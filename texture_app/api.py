@@ -32,7 +32,7 @@ from texture_app.model.texture_model import TextureModel, load_model
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import RECIPES, Recipe, make_recipe
 from texture_app.workspace.collections import open_collection
-from texture_app.workspace.combining import combined
+from texture_app.workspace.combining import combined, with_unlabelled
 from texture_app.workspace.training import fit_model
 
 Images = Collection | Path | str  # a collection, or the folder to open as one
@@ -42,6 +42,7 @@ def train(
     images: Images | Sequence[Images],
     recipe: Recipe | str = "default",
     *,
+    unlabelled: Images | None = None,
     autoencoder: Autoencoder | Path | str | None = None,
     progress: Progress = SILENT,
 ) -> TextureModel:
@@ -50,12 +51,15 @@ def train(
     Args:
         images: A collection, the folder to open as one, or a list of those.
         recipe: A recipe, or its name.
+        unlabelled: A collection or folder of further images to learn from. Its labels are not used.
         autoencoder: A pretrained one or its path, for the recipes that use one.
         progress: Hears how far the work is, and can stop it.
     """
     several = images if isinstance(images, list | tuple) and images else [images]
     collection = combined([_opened(cast(Images, one)) for one in several])
-    return fit_model(collection, make_recipe(recipe), _loaded(autoencoder), progress)
+    return fit_model(
+        _with(collection, unlabelled), make_recipe(recipe), _loaded(autoencoder), progress
+    )
 
 
 def evaluate(
@@ -65,6 +69,7 @@ def evaluate(
     protocol: str = DEFAULT_PROTOCOL,
     splits: Path | str | None = None,
     rounds: int | None = None,
+    unlabelled: Images | None = None,
     autoencoder: Autoencoder | Path | str | None = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
@@ -76,11 +81,14 @@ def evaluate(
         protocol: How the images are divided into those that train and those that test.
         splits: A file of fixed splits, in place of a protocol. It gives the labels too.
         rounds: Run only the first so many splits.
+        unlabelled: A collection or folder of further images to learn from. Its labels are not used.
         autoencoder: A pretrained one or its path, for the recipes that use one.
         progress: Hears how far the work is, and can stop it.
     """
     recipe = make_recipe(recipe)
-    trial = Validation(protocol, splits, rounds).trial(_opened(images), recipe.seed)
+    trial = Validation(protocol, splits, rounds).trial(
+        _with(_opened(images), unlabelled), recipe.seed
+    )
     return run_trial(trial, [recipe], _extractor(), _loaded(autoencoder), progress)[0]
 
 
@@ -267,6 +275,10 @@ def _opened(images: Images) -> Collection:
     if isinstance(images, Collection):
         return images
     return open_collection(checked_path(images, "a collection or the path of a folder"))
+
+
+def _with(collection: Collection, unlabelled: Images | None) -> Collection:
+    return collection if unlabelled is None else with_unlabelled(collection, _opened(unlabelled))
 
 
 def _loaded(autoencoder: Autoencoder | Path | str | None) -> Autoencoder | None:

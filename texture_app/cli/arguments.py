@@ -44,6 +44,8 @@ def build_parser() -> ArgumentParser:
         "evaluation.evaluate", "Measure a recipe's accuracy.", folder, recipe, trial, json
     )
     evaluate.add_argument("--report", type=Path, metavar="HTML", help="also write a report")
+    for learner in (train, evaluate):
+        learner.add_argument("--unlabelled", metavar="FOLDER", help="more images to learn from")
 
     compare = command(
         "evaluation.compare", "Compare recipes on the same splits.", folder, recipe, trial, json

@@ -24,3 +24,18 @@ def combined(collections: Sequence[Collection]) -> Collection:
     )
     synthetic = any(one.synthetic for one in collections)
     return Collection(collections[0].root, tuple(samples), synthetic=synthetic)
+
+
+def with_unlabelled(collection: Collection, extra: Collection) -> Collection:
+    """The collection with another folder's images, whose labels are not used.
+
+    A specimen of one name in both is taken as one, so that no test learns from its other images.
+    """
+    own = {sample.image_id for sample in collection.samples}
+    added = []
+    for sample in extra.samples:
+        name = f"unlabelled {extra.root.name}/{sample.name}"
+        specimen = name if sample.specimen == sample.name else sample.specimen
+        if sample.image_id not in own:
+            added.append(replace(sample, name=name, specimen=specimen, label=None, columns={}))
+    return replace(collection, samples=(*collection.samples, *added))

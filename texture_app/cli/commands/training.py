@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import texture_app as app
 from texture_app.cli.opening import open_folder
-from texture_app.cli.options import given, one_recipe
+from texture_app.cli.options import given, one_recipe, open_unlabelled
 from texture_app.cli.outputs import check_output
 from texture_app.cli.printing import print_table, progress_bar, say
 from texture_app.recipes import DESCRIPTIONS, RECIPES, SETTINGS
@@ -22,10 +22,20 @@ def train(arguments: Namespace) -> None:
     recipe = one_recipe(arguments)
     check_output(arguments, "output")
     folders = [open_folder(Namespace(**vars(arguments) | {"folder": f})) for f in arguments.folder]
+    unlabelled = open_unlabelled(arguments)
     with progress_bar() as progress:
-        model = app.train(folders, recipe, autoencoder=arguments.autoencoder, progress=progress)
+        model = app.train(
+            folders,
+            recipe,
+            unlabelled=unlabelled,
+            autoencoder=arguments.autoencoder,
+            progress=progress,
+        )
     model.save(arguments.output)
-    say(f"Saved {arguments.output}: {len(model.classes)} classes, {model.card.images:,} images.")
+    more = f" and {model.card.unlabelled:,} unlabelled" if model.card.unlabelled else ""
+    say(
+        f"Saved {arguments.output}: {len(model.classes)} classes, {model.card.images:,} images{more}."
+    )
 
 
 def pretrain(arguments: Namespace) -> None:
