@@ -33,9 +33,8 @@ def train(arguments: Namespace) -> None:
         )
     model.save(arguments.output)
     more = f" and {model.card.unlabelled:,} unlabelled" if model.card.unlabelled else ""
-    say(
-        f"Saved {arguments.output}: {len(model.classes)} classes, {model.card.images:,} images{more}."
-    )
+    learnt = f"{len(model.classes)} classes, {model.card.images:,} images{more}"
+    say(f"Saved {arguments.output}: {learnt}.")
 
 
 def pretrain(arguments: Namespace) -> None:
