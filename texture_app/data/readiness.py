@@ -45,7 +45,9 @@ def readiness_notes(collection: Collection) -> list[str]:
             "to show one leaf, and stay on the same side of a split."
         )
     if unlabelled := len(collection.samples) - len(labelled):
-        sentences.append(f"Training leaves out {counted(unlabelled, 'image')} with no label.")
+        sentences.append(
+            f"No label, and so no part in the accuracy: {counted(unlabelled, 'image')}."
+        )
     return sentences
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, islice
@@ -10,18 +10,18 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from texture_app.data.columns import SPLIT_COLUMN
 from texture_app.data.folders import clean_path, image_root
 from texture_app.data.layouts import tell_apart
-from texture_app.data.naming import listed
+from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Collection, Sample, Split
 from texture_app.data.sheets import SheetRow, match_rows, read_sheet
 from texture_app.data.shots import shots_of_one_leaf
 from texture_app.errors import UserError
 
 DEFAULT_PROTOCOL = "grouped-5-fold"
-_FOLDS = 5
+FOLDS = 5
 _KTH_SAMPLE = re.compile(r"(?:^|/)sample_([a-d])/", re.IGNORECASE)
-_SPLIT_COLUMN = re.compile(r"split[ _-]?\d*", re.IGNORECASE)
 
 # For each round, a mask over the labelled images that is true for those held out.
 _HeldOut = Iterator[np.ndarray]
@@ -67,13 +67,13 @@ def make_splits(
     """The protocol's first `rounds` splits, as positions in `collection.labelled`."""
     if protocol not in PROTOCOLS:
         raise UserError(f"There is no protocol '{protocol}'. Choose from {', '.join(PROTOCOLS)}.")
-    _check_rounds(rounds)
+    check_rounds(rounds)
     if len(collection.classes) < 2:
         raise UserError("Accuracy needs labelled images of two classes or more. Add some.")
     chosen = PROTOCOLS[protocol]
     masks = chosen.hold_out(collection, np.random.default_rng(seed))
     splits = [
-        _split(~held_out, held_out)
+        split_of(~held_out, held_out)
         for held_out in islice(masks, rounds or chosen.rounds)
         if held_out.any()
     ]
@@ -87,13 +87,19 @@ def make_splits(
 
 
 def read_split_file(
-    collection: Collection, csv_path: Path, rounds: int | None = None
+    collection: Collection,
+    csv_path: Path,
+    rounds: int | None = None,
+    classes_of: Callable[[list[str | None]], Mapping[str, str | None]] = lambda labels: {},
 ) -> tuple[Collection, list[Split]]:
-    """The file's images with the file's labels, and its first `rounds` splits of them."""
-    _check_rounds(rounds)
+    """The file's images with the file's labels, and its first `rounds` splits of them.
+
+    `classes_of` gives the class of each label as written. Unlabelled images that it omits stay.
+    """
+    check_rounds(rounds)
     path = clean_path(csv_path)
     rows = read_sheet(path)
-    columns = [name for name in rows[0].columns if _SPLIT_COLUMN.fullmatch(name)] if rows else []
+    columns = [name for name in rows[0].columns if SPLIT_COLUMN.fullmatch(name)] if rows else []
     if not columns:
         raise UserError(
             f"{path.name} has no splits. Add columns split1, split2, ... that say train or test."
@@ -114,8 +120,14 @@ def read_split_file(
         )
     pairs = [(collection.samples[at], matched[at]) for at in sorted(matched)]
     specimens = tell_apart([row.specimen for _, row in pairs], [row.label for _, row in pairs])
+    classes = classes_of([row.label for _, row in pairs])
     samples = tuple(
-        replace(sample, label=row.label, specimen=specimen or sample.specimen)
+        replace(
+            sample,
+            label=classes.get(str(row.label)) or row.label,
+            specimen=specimen or sample.specimen,
+            columns={**sample.columns, **row.columns},
+        )
         for (sample, row), specimen in zip(pairs, specimens, strict=True)
     )
     splits = []
@@ -123,11 +135,21 @@ def read_split_file(
         sides = np.array([row.columns[column].lower() for _, row in pairs])
         if "test" not in sides:
             raise UserError(f"{column} of {path.name} tests no image. Mark some rows test.")
-        splits.append(_split(sides == "train", sides == "test"))
+        splits.append(split_of(sides == "train", sides == "test"))
     _check_training_sides(samples, splits)
     note = f"The images and their labels come from {path.name}."
+    rest = [s for at, s in enumerate(collection.samples) if at not in matched]
+    if omitted := sum(sample.label is not None for sample in rest):
+        note += f" It leaves out {counted(omitted, 'labelled image')}."
+    samples += tuple(sample for sample in rest if sample.label is None)
+    notes = (*collection.notes, note)
     return Collection(
-        collection.root, samples, collection.skipped, (note,), collection.synthetic
+        collection.root,
+        samples,
+        collection.skipped,
+        notes,
+        collection.synthetic,
+        options=collection.options,
     ), splits
 
 
@@ -142,7 +164,7 @@ def _check_split_row(path: Path, row: SheetRow, columns: Iterable[str]) -> None:
             )
 
 
-def _check_rounds(rounds: int | None) -> None:
+def check_rounds(rounds: int | None) -> None:
     if rounds is not None and rounds < 1:
         raise UserError(f"Cannot run {rounds} rounds. Ask for one or more.")
 
@@ -156,15 +178,15 @@ def _check_training_sides(samples: Sequence[Sample], splits: Sequence[Split]) ->
             )
 
 
-def _split(train: np.ndarray, test: np.ndarray) -> Split:
+def split_of(train: np.ndarray, test: np.ndarray) -> Split:
     return Split(tuple(np.flatnonzero(train).tolist()), tuple(np.flatnonzero(test).tolist()))
 
 
-def _class_ids(samples: Sequence[Sample]) -> np.ndarray:
+def class_ids(samples: Sequence[Sample]) -> np.ndarray:
     return np.unique([str(sample.label) for sample in samples], return_inverse=True)[1]
 
 
-def _deal(
+def deal(
     groups: np.ndarray, classes: np.ndarray, hands: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Deal whole groups into hands with about equal shares of each class; each sample's hand.
@@ -190,18 +212,18 @@ def _deal(
 
 def _grouped_folds(collection: Collection, rng: np.random.Generator) -> _HeldOut:
     samples = collection.labelled
-    folds = _deal(group_ids(samples), _class_ids(samples), _FOLDS, rng)
-    return (folds == fold for fold in range(_FOLDS))
+    folds = deal(group_ids(samples), class_ids(samples), FOLDS, rng)
+    return (folds == fold for fold in range(FOLDS))
 
 
 def _specimen_halves(collection: Collection, rng: np.random.Generator) -> _HeldOut:
-    groups, classes = group_ids(collection.labelled), _class_ids(collection.labelled)
-    return (_deal(groups, classes, 2, rng) == 1 for _ in count())
+    groups, classes = group_ids(collection.labelled), class_ids(collection.labelled)
+    return (deal(groups, classes, 2, rng) == 1 for _ in count())
 
 
 def _random_halves(collection: Collection, rng: np.random.Generator) -> _HeldOut:
-    classes = _class_ids(collection.labelled)
-    return (_deal(np.arange(len(classes)), classes, 2, rng) == 1 for _ in count())
+    classes = class_ids(collection.labelled)
+    return (deal(np.arange(len(classes)), classes, 2, rng) == 1 for _ in count())
 
 
 def _kth(collection: Collection, _: np.random.Generator, *, one_trains: bool) -> _HeldOut:
@@ -252,8 +274,8 @@ PROTOCOLS = {
     DEFAULT_PROTOCOL: Protocol(
         "Grouped five-fold",
         "Each specimen is tested once by a model that never saw it, which gives the accuracy to "
-        "expect on a new leaf.",
-        _FOLDS,
+        "expect on another leaf that is collected and imaged as these were.",
+        FOLDS,
         _grouped_folds,
     ),
     "random-halves": Protocol(

@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from texture_app.data.naming import counted
 from texture_app.errors import UserError
 from texture_app.evaluation.metrics import Estimate, paired_difference
-from texture_app.evaluation.results import Evaluation
 from texture_app.recipes import Recipe
+
+if TYPE_CHECKING:
+    from texture_app.evaluation.results import Evaluation
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Variant:
 @dataclass(frozen=True, repr=False)
 class Comparison:
     variants: tuple[Variant, ...]
-    evaluations: tuple[Evaluation, ...]
+    evaluations: tuple["Evaluation", ...]
 
     def __repr__(self) -> str:
         best = max(self.rows(), key=lambda row: row["accuracy"])
@@ -52,10 +55,25 @@ class Comparison:
                 "difference_low": difference.low,
                 "difference_high": difference.high,
                 "seconds": round(evaluation.seconds, 1),
+                "backbone": " + ".join(
+                    filter(None, (variant.recipe.backbone, variant.recipe.second_backbone))
+                ),
+                "protocol": evaluation.protocol,
+                "rounds": len(evaluation.round_accuracies),
                 "notes": " ".join(evaluation.notes),
             }
             for variant, evaluation, difference in triples
         ]
+
+
+def conditions(rows: Sequence[Mapping[str, Any]]) -> str:
+    """How `Comparison.rows()` were measured. Those that format 1 stored do not say."""
+    if "protocol" not in rows[0]:
+        return ""
+    networks = dict.fromkeys(row["backbone"] for row in rows if row["backbone"])
+    title = "Backbones" if len(networks) > 1 else "Backbone"
+    how = f"{rows[0]['protocol']}, {counted(rows[0]['rounds'], 'round')}."
+    return how + f" {title}: {', '.join(networks)}." * bool(networks)
 
 
 def variants_of(recipes: Sequence[Recipe], sweep: Mapping[str, Sequence[Any]]) -> list[Variant]:

@@ -1,7 +1,8 @@
 """The held-out answers of one recipe. Every metric and figure derives from them."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,9 @@ import numpy as np
 
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
+from texture_app.evaluation import breakdown
+from texture_app.evaluation.caveats import caveats
+from texture_app.evaluation.likeness import Likeness, merged_distances
 from texture_app.evaluation.metrics import (
     ClassMetrics,
     Estimate,
@@ -16,8 +20,11 @@ from texture_app.evaluation.metrics import (
     class_metrics,
     proportion,
 )
+from texture_app.evaluation.provenance import Provenance, inputs_digest
 from texture_app.model.prediction import combine, merge_classes
 from texture_app.recipes import Recipe
+
+NEVER = -1e4  # the log-probability of a class that a split did not train on
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +43,9 @@ class Evaluation:
     seconds: float
     notes: tuple[str, ...] = ()
     synthetic: bool = False
+    held_out: str | None = None  # the column whose values were each held out
+    provenance: Provenance = field(default_factory=Provenance)
+    distances: np.ndarray | None = None  # between the classes' textures
 
     def __repr__(self) -> str:
         size = f"{len(self.samples):,} images of {len(self.classes)} classes"
@@ -44,12 +54,42 @@ class Evaluation:
     def renamed(self, names: Mapping[str, str]) -> "Evaluation":
         """With these new names for classes, some of which may thereby merge."""
         now = [names.get(name, name) for name in self.classes]
+        distances, stale = self.distances, set(caveats(self))
+        if distances is not None:
+            sizes = Counter(sample.label for sample in self.samples)
+            distances = merged_distances(distances, now, np.array([sizes[c] for c in self.classes]))
         return replace(
             self,
             samples=tuple(replace(s, label=names.get(str(s.label), s.label)) for s in self.samples),
             classes=tuple(sorted(set(now))),
             log_probabilities=merge_classes(self.log_probabilities, now),
-        )
+            distances=distances,
+            notes=tuple(note for note in self.notes if note not in stale),
+        ).with_notes()
+
+    def with_notes(self, *notes: str) -> "Evaluation":
+        """With these notes too, and those on what the accuracy does not show."""
+        return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes, *caveats(self)])))
+
+    def with_options(self, **options: object) -> "Evaluation":
+        """With more options for the command that repeats it."""
+        given = {key: str(value) for key, value in options.items() if value}
+        merged = {**self.provenance.options, **given}
+        return replace(self, provenance=replace(self.provenance, options=merged))
+
+    def at_rank(self, rank: breakdown.Rank) -> "Evaluation":
+        """The same answers read by `"genus"` or `"family"`."""
+        return breakdown.at_rank(self, rank)
+
+    def by_column(self, column: str) -> list[breakdown.ValueMetrics]:
+        """The accuracy for each value of a column of the sheet or the pattern."""
+        return breakdown.by_column(self, column)
+
+    @cached_property
+    def likeness(self) -> Likeness | None:
+        """Of the species' textures: `classes`, `distances` and `newick()`."""
+        found = None if self.distances is None else Likeness.of(self.classes, self.distances)
+        return found if found and len(found.classes) > 1 else None
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -78,9 +118,19 @@ class Evaluation:
 
     @cached_property
     def accuracy(self) -> Estimate:
-        """By image: the mean over the rounds."""
-        images = len(np.unique(self.positions))
-        return proportion(float(self.round_accuracies.mean()), self.correct, self.groups, images)
+        """By image: the mean over the rounds, or over all answers if a column was held out, as
+        one of its values may have a handful of images and the next a thousand."""
+        mean = float((self.correct if self.held_out else self.round_accuracies).mean())
+        return proportion(mean, self.correct, self.groups, len(np.unique(self.positions)))
+
+    @property
+    def refused(self) -> float:
+        """The accuracy counts the nearest class of these answers too."""
+        return float((self.novelty > 0).mean())
+
+    @property
+    def wrong_and_not_refused(self) -> float:
+        return float((~self.correct & (self.novelty <= 0)).mean())
 
     @cached_property
     def specimen_accuracy(self) -> Estimate:
@@ -106,8 +156,8 @@ class Evaluation:
         """The mean `precision`, `recall` or `f1` of the classes that were tested."""
         return float(np.mean([getattr(row, metric) or 0.0 for row in self.by_class if row.tested]))
 
-    def summary(self) -> dict[str, Any]:
-        """What `evaluate --json` prints."""
+    def summary(self, *columns: str) -> dict[str, Any]:
+        """What `evaluate --json` prints, broken down by these `columns` too."""
         return {
             "accuracy": self.accuracy.value,
             "accuracy_interval": [self.accuracy.low, self.accuracy.high],
@@ -116,12 +166,20 @@ class Evaluation:
             "rounds": self.round_accuracies.tolist(),
             **{f"macro_{metric}": self.macro(metric) for metric in ("precision", "recall", "f1")},
             "calibration_error": calibration_error(self.confidence, self.correct),
-            "refused": float((self.novelty > 0).mean()),
+            "refused": self.refused,
+            "wrong_and_not_refused": self.wrong_and_not_refused,
             "classes": {row.label: vars(row) for row in self.by_class},
             "confusion": self.confusion.tolist(),
+            "columns": {
+                column: [value.row() for value in self.by_column(column)]
+                for column in dict.fromkeys([*columns, *breakdown.usual_columns(self)])
+            },
             "protocol": self.protocol,
+            "hold_out": self.held_out,
             "recipe": self.recipe.model_dump(mode="json"),
             "seconds": self.seconds,
             "notes": list(self.notes),
             "synthetic": self.synthetic,
+            "left_out": [vars(skipped) for skipped in self.provenance.left_out],
+            "inputs_digest": inputs_digest(self.samples),
         }

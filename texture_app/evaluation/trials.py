@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
-from texture_app.data.samples import Collection
 from texture_app.data.splits import group_ids
-from texture_app.evaluation.results import Evaluation
-from texture_app.evaluation.validation import Trial, Validation
+from texture_app.evaluation.likeness import mean_distances, species_distances
+from texture_app.evaluation.provenance import Pretraining, Provenance
+from texture_app.evaluation.results import NEVER, Evaluation
+from texture_app.evaluation.validation import Trial
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
@@ -19,14 +20,6 @@ from texture_app.model.texture_model import Scores, TextureModel
 from texture_app.model.training import Trainer
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import Recipe
-
-NEVER = -1e4  # the log-probability of a class that a split did not train on
-
-
-def make_trial(
-    collection: Collection, protocol: str, splits: Path | str | None, rounds: int | None, seed: int
-) -> Trial:
-    return Validation(protocol, splits, rounds).trial(collection, seed)
 
 
 def run_trial(
@@ -38,8 +31,10 @@ def run_trial(
 ) -> list[Evaluation]:
     """Work that recipes share is done once, and counts in the time of the first that needs it."""
     extractor = extractor or Extractor(FeatureCache())
+    recipes = [with_settings_of(autoencoder, recipe) for recipe in recipes]
     classes = tuple(sorted({str(sample.label) for sample in trial.samples}))
     scores: list[list[Scores]] = [[] for _ in recipes]
+    distances: list[list[np.ndarray]] = [[] for _ in recipes]
     seconds = [0.0] * len(recipes)
     notes = [dict.fromkeys(_caveats(trial, recipe, autoencoder)) for recipe in recipes]
     for recipe in recipes:
@@ -51,7 +46,9 @@ def run_trial(
     for number, split in enumerate(trial.splits):
         title = f"Round {number + 1} of {len(trial.splits)}"
         this_round = progress.part(float(ends[number]), float(ends[number + 1]), title)
-        trainer = Trainer([trial.samples[at] for at in split.train], extractor)
+        trainer = Trainer(
+            [trial.samples[at] for at in split.train], extractor, unlabelled=trial.unlabelled(split)
+        )
         test = [trial.samples[at] for at in split.test]
         fitting = 1.5 * len(split.train) / (1.5 * len(split.train) + len(test))
         for index, recipe in enumerate(recipes):
@@ -62,6 +59,7 @@ def run_trial(
             found = model.score(test, extractor, step.part(fitting, 1))
             scores[index].append(_over_all_classes(found, model, classes))
             seconds[index] += time.perf_counter() - started
+            distances[index].append(species_distances(model, classes))
             if not model.calibrated:
                 notes[index][UNCALIBRATED] = None
 
@@ -79,9 +77,27 @@ def run_trial(
             seconds[index],
             tuple(notes[index]),
             trial.collection.synthetic,
-        )
+            trial.held_out,
+            _provenance(trial, recipe, autoencoder),
+            mean_distances(distances[index]),
+        ).with_notes()
         for index, recipe in enumerate(recipes)
     ]
+
+
+def with_settings_of(autoencoder: Autoencoder | None, recipe: Recipe) -> Recipe:
+    """An autoencoder that is given was pretrained in its own way, and not in the recipe's."""
+    if not autoencoder or recipe.autoencoder == "none":
+        return recipe
+    return recipe.changed(steps=autoencoder.steps, noise=autoencoder.noise, skips=autoencoder.skips)
+
+
+def _provenance(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> Provenance:
+    found = Provenance.of(trial.collection, trial.options, trains=True)
+    if not autoencoder or recipe.autoencoder == "none":
+        return found
+    own = {sample.image_id for sample in trial.collection.samples} & set(autoencoder.seen)
+    return replace(found, pretraining=Pretraining(len(autoencoder.seen), len(own)))
 
 
 def _over_all_classes(scores: Scores, model: TextureModel, classes: Sequence[str]) -> Scores:
@@ -91,7 +107,7 @@ def _over_all_classes(scores: Scores, model: TextureModel, classes: Sequence[str
 
 
 def _caveats(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> list[str]:
-    notes = ["These images are synthetic."] * trial.collection.synthetic
+    notes = ["These images are synthetic."] * trial.collection.synthetic + list(trial.notes)
     tested = [trial.samples[at] for at in {at for split in trial.splits for at in split.test}]
     groups = group_ids(trial.samples)
     if any(set(groups[list(s.train)]) & set(groups[list(s.test)]) for s in trial.splits):
@@ -99,8 +115,6 @@ def _caveats(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> l
             "Some specimens have images on both sides of a split, so expect a lower accuracy on "
             "new specimens."
         )
-    if untested := {s.label for s in trial.samples} - {s.label for s in tested}:
-        notes.append(f"Learnt but never tested: {', '.join(sorted(map(str, untested)))}.")
     if autoencoder and recipe.autoencoder != "none":
         seen = len({sample.image_id for sample in tested} & set(autoencoder.seen))
         if seen:

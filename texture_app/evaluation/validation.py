@@ -1,12 +1,26 @@
 """How an accuracy is to be measured, and the splits that this gives. Needs no torch."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from texture_app.data.arguments import checked_path
+from texture_app.data.columns import column_values, find_column
+from texture_app.data.holding_out import hold_out_splits
+from texture_app.data.naming import counted
 from texture_app.data.readiness import require_trainable
 from texture_app.data.samples import Collection, Sample, Split
-from texture_app.data.splits import DEFAULT_PROTOCOL, PROTOCOLS, make_splits, read_split_file
+from texture_app.data.splits import (
+    DEFAULT_PROTOCOL,
+    PROTOCOLS,
+    check_rounds,
+    group_ids,
+    make_splits,
+    read_split_file,
+)
+from texture_app.errors import UserError
+from texture_app.labels.classes import class_names
 
 
 @dataclass(frozen=True)
@@ -17,10 +31,30 @@ class Trial:
     splits: tuple[Split, ...]  # positions in `samples`
     protocol: str  # its title
     how: str
+    options: Mapping[str, str] = field(default_factory=dict)  # of the command that repeats it
+    held_out: str | None = None  # a column
+    notes: tuple[str, ...] = ()
+    withholds: bool = False  # whether images on neither side train too, without their labels
 
     @cached_property
     def samples(self) -> tuple[Sample, ...]:
         return self.collection.labelled
+
+    def unlabelled(self, split: Split) -> list[Sample]:
+        """What may train without a label: nothing of a tested specimen, nor of its value."""
+        everything = [*self.samples, *(s for s in self.collection.samples if s.label is None)]
+        sides = {*split.train, *split.test}
+        first = 0 if self.withholds else len(self.samples)
+        pool = [at for at in range(first, len(everything)) if at not in sides]
+        if not pool:
+            return []
+        groups = group_ids(everything)
+        tested = set(groups[list(split.test)])
+        pool = [at for at in pool if groups[at] not in tested]
+        if self.held_out:
+            values = column_values(everything, self.held_out)
+            pool = [at for at in pool if values[at] not in (None, values[split.test[0]])]
+        return [replace(everything[at], label=None) for at in pool]
 
 
 @dataclass(frozen=True)
@@ -30,13 +64,44 @@ class Validation:
     protocol: str = DEFAULT_PROTOCOL
     splits: Path | str | None = None
     rounds: int | None = None
+    hold_out: str | None = None
 
     def trial(self, collection: Collection, seed: int) -> Trial:
+        check_rounds(self.rounds)
+        if self.hold_out is not None and (self.splits or self.protocol != DEFAULT_PROTOCOL):
+            raise UserError("A column is held out in place of a protocol or splits. Give only one.")
         if self.splits:
-            listed, splits = read_split_file(collection, Path(self.splits), self.rounds)
-            title = f"Splits of {Path(self.splits).name}"
-            return Trial(listed, tuple(splits), title, "The file says which images train and test.")
+            return self._of_file(collection, checked_path(self.splits, "a split file's path"))
         require_trainable(collection.samples)
-        splits = make_splits(collection, self.protocol, self.rounds, seed)
-        chosen = PROTOCOLS[self.protocol]
-        return Trial(collection, tuple(splits), chosen.title, chosen.description)
+        if self.hold_out is not None:
+            return self._of_column(
+                collection, find_column(collection.labelled, self.hold_out), seed
+            )
+        splits = tuple(make_splits(collection, self.protocol, self.rounds, seed))
+        chosen, options = PROTOCOLS[self.protocol], self._options(protocol=self.protocol)
+        return Trial(collection, splits, chosen.title, chosen.description, options)
+
+    def _of_file(self, collection: Collection, path: Path) -> Trial:
+        listed, splits = read_split_file(collection, path, self.rounds, class_names)
+        how, options = (
+            "The file says which images train and test.",
+            self._options(splits=path.absolute()),
+        )
+        return Trial(listed, tuple(splits), f"Splits of {path.name}", how, options)
+
+    def _of_column(self, collection: Collection, column: str, seed: int) -> Trial:
+        splits = tuple(hold_out_splits(collection.labelled, column, seed)[: self.rounds])
+        how = (
+            f"The images of each {column} are tested by a model that learnt from no image of that "
+            f"{column}, and from none of the same specimens."
+        )
+        blank = column_values(collection.labelled, column).count(None)
+        notes = (f"Left out of the test, with no {column}: {counted(blank, 'image')}.",) * bool(
+            blank
+        )
+        options = self._options(hold_out=column)
+        return Trial(collection, splits, f"Each {column} held out", how, options, column, notes)
+
+    def _options(self, **own: object) -> dict[str, str]:
+        given = own | {"rounds": self.rounds}
+        return {key.replace("_", "-"): str(value) for key, value in given.items() if value}

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from texture_app.data.columns import column_names
 from texture_app.evaluation.confusions import class_order, row_shares
+from texture_app.evaluation.likeness import Likeness
 from texture_app.evaluation.metrics import reliability
 from texture_app.evaluation.verdicts import Curve
-from texture_app.model.prediction import Prediction
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
 
 Rows = Iterator[dict[str, Any]]
+_PLACES = {"page": "page", "leaf": "leaf", "window": "box"}
 
 
 def class_rows(evaluation: "Evaluation") -> Rows:
@@ -35,6 +35,20 @@ def reliability_rows(evaluation: "Evaluation") -> Rows:
     return map(vars, reliability(evaluation.confidence, evaluation.correct))
 
 
+def column_rows(evaluation: "Evaluation", *columns: str) -> Rows:
+    for column in columns:
+        for value in evaluation.by_column(column):
+            yield {"column": column, **value.row()}
+
+
+def likeness_rows(likeness: Likeness) -> Rows:
+    for name, row in zip(likeness.classes, likeness.distances.round(5).tolist(), strict=True):
+        yield {
+            "likeness of texture, as distance": name,
+            **dict(zip(likeness.classes, row, strict=True)),
+        }
+
+
 def learning_rows(curve: Curve) -> Rows:
     for specimens, accuracy in curve:
         yield {
@@ -47,18 +61,23 @@ def learning_rows(curve: Curve) -> Rows:
 
 def answer_rows(evaluation: "Evaluation") -> Rows:
     """A row for each time that an image was tested."""
+    samples, columns = evaluation.samples, column_names(evaluation.samples)
+    places = [key for key in _PLACES if any(getattr(sample, _PLACES[key]) for sample in samples)]
     for row, position in enumerate(evaluation.positions):
-        sample = evaluation.samples[position]
-        place = {"page": sample.page, "leaf": sample.leaf, "window": sample.box}
-        shares = np.exp(evaluation.log_probabilities[row])
-        verdict = Prediction.of(evaluation.classes, shares, evaluation.novelty[row]).verdict()
-        yield {
+        sample, refused = samples[position], bool(evaluation.novelty[row] > 0)
+        nearest = evaluation.classes[evaluation.predicted[row]]
+        cells = {
             "file": sample.name,
-            **{key: value for key, value in place.items() if value},
+            **{key: getattr(sample, _PLACES[key]) for key in places},
             "specimen": sample.specimen,
             "round": evaluation.rounds[row] + 1,
             "label": sample.label,
-            "named_as": verdict.pop("label"),
-            **verdict,
+            "named_as": None if refused else nearest,
+            "confidence": None if refused else round(float(evaluation.confidence[row]), 4),
+            "unknown": refused,
+            "nearest": nearest,
             "correct": evaluation.correct[row],
         }
+        for name in columns:
+            cells[f"sheet_{name}" if name in cells else name] = sample.columns.get(name)
+        yield cells

@@ -1,7 +1,7 @@
 """An evaluation as one HTML file that needs nothing beside it."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from importlib import metadata, resources
@@ -13,6 +13,7 @@ from jinja2 import StrictUndefined, Template
 from texture_app.data.naming import percent
 from texture_app.evaluation import verdicts
 from texture_app.evaluation.confusions import confused_pairs
+from texture_app.export.evaluation_files import figures_of
 from texture_app.export.methods import methods_paragraph
 from texture_app.recipes import SETTINGS
 from texture_app.storage import atomic_write
@@ -38,6 +39,7 @@ def write_report(
     title: str = "Leaf texture classification",
     curve: verdicts.Curve = (),
     versions: Mapping[str, str] | None = None,
+    columns: Sequence[str] = (),
 ) -> None:
     """Write an evaluation as one HTML file that needs nothing beside it.
 
@@ -47,17 +49,12 @@ def write_report(
         title: The report's heading.
         curve: A learning curve to include, as pairs of specimens a species and accuracy.
         versions: Of the libraries that made the evaluation, if not those installed now.
+        columns: To break the accuracy down by, besides those of few values.
     """
-    from texture_app.plots.classes import classes_figure
-    from texture_app.plots.confusion import confusion_figure
-    from texture_app.plots.curves import learning_figure, reliability_figure
+    from texture_app.plots.curves import learning_figure
     from texture_app.plots.figures import inline_svg
 
-    figures = {
-        "confusion": confusion_figure(evaluation),
-        "classes": classes_figure(evaluation),
-        "reliability": reliability_figure(evaluation),
-    }
+    figures = figures_of(evaluation)
     if curve:
         figures["learning"] = learning_figure(curve, evaluation.synthetic)
     versions = versions or library_versions()

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from texture_app.evaluation.comparison import conditions
 from texture_app.plots.figures import mark_synthetic, percent_tick, styled
-from texture_app.plots.marks import COLOURS, MUTED
+from texture_app.plots.marks import COLOURS, INK, MUTED
 
 if TYPE_CHECKING:
     from texture_app.evaluation.comparison import Comparison
@@ -21,9 +22,9 @@ def comparison_figure(comparison: "Comparison") -> Figure:
 @styled()
 def variants_figure(rows: Sequence[Mapping[str, Any]], synthetic: bool = False) -> Figure:
     """From `Comparison.rows()`."""
-    names = [fill(row["variant"], 38) for row in rows]
+    names = [fill(row["variant"], 38, break_long_words=False) for row in rows]
     lines = max(name.count("\n") for name in names) + 1
-    figure = Figure((7.2, 1 + len(rows) * (0.16 + 0.14 * lines)), layout="constrained")
+    figure = Figure((7.2, 1.3 + len(rows) * (0.16 + 0.14 * lines)), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
     for axes, key, scale in ((left, "accuracy", 1), (right, "difference", 100)):
         values, lows, highs = (
@@ -39,4 +40,5 @@ def variants_figure(rows: Sequence[Mapping[str, Any]], synthetic: bool = False) 
     left.xaxis.set_major_formatter(percent_tick)
     right.axvline(0, color=MUTED, linestyle="--", linewidth=1, zorder=0)
     right.set_xlabel("Difference from the first, in points")
+    figure.supxlabel(fill(conditions(rows), 130, break_on_hyphens=False), size=7.5, color=INK)
     return mark_synthetic(figure, synthetic)

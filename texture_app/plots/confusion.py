@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 
 from texture_app.evaluation.confusions import class_order, row_shares
 from texture_app.plots.figures import mark_synthetic, new_figure, styled
-from texture_app.plots.marks import INK, RIGHT, WRONG, cell_strength, cell_text, shortened
+from texture_app.plots.marks import INK, RIGHT, WRONG, cell_strength, cell_text
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
@@ -23,7 +23,7 @@ def confusion_figure(
     order = class_order(evaluation.confusion, together)
     counts = evaluation.confusion[np.ix_(order, order)]
     shares, size = row_shares(counts), len(order)
-    names = [shortened(evaluation.classes[at]) for at in order]
+    names = [evaluation.classes[at] for at in order]
     cell = float(np.clip(5 / size, 0.15, 0.8))  # inches
     font = float(np.clip(34 * cell, 5.5, 9))
     side = size * cell + 0.6 + max(map(len, names)) * font / 115

@@ -7,7 +7,8 @@ no torch, which is why the engine is imported only where a model or its answers 
 import shutil
 import uuid
 import zipfile
-from dataclasses import dataclass, fields, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from itertools import chain, count
 from pathlib import Path
@@ -18,7 +19,9 @@ import numpy as np
 from texture_app.data.naming import clean_name
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
+from texture_app.evaluation.likeness import species_distances
 from texture_app.evaluation.metrics import Estimate
+from texture_app.evaluation.provenance import Provenance
 from texture_app.labels.editing import renamed_since
 from texture_app.model.prediction import Prediction
 from texture_app.progress import Progress
@@ -35,6 +38,7 @@ _ARRAYS = {  # an `Evaluation`'s, by their stored names
     "rounds": "rounds",
     "log_probabilities": "log_probabilities",
     "strangeness": "novelty",
+    "distances": "distances",
 }
 
 
@@ -69,6 +73,8 @@ class _Tested:
     seconds: float
     notes: tuple[str, ...]
     synthetic: bool
+    held_out: str | None = None
+    provenance: Provenance = field(default_factory=Provenance)
 
 
 def save_run(
@@ -96,10 +102,15 @@ def save_run(
     try:
         model.save(model_path(run.id))
         if evaluation:
-            tested = _Tested(*(getattr(evaluation, field.name) for field in fields(_Tested)))
+            tested = _Tested(*(getattr(evaluation, one.name) for one in fields(_Tested)))
             write_record(place / "tested.json", tested)
+            arrays: dict[str, Any] = {
+                key: getattr(evaluation, name) for key, name in _ARRAYS.items()
+            }
             with atomic_write(place / "answers.npz") as scratch, scratch.open("wb") as file:
-                np.savez_compressed(file, **{k: getattr(evaluation, n) for k, n in _ARRAYS.items()})
+                np.savez_compressed(
+                    file, **{key: one for key, one in arrays.items() if one is not None}
+                )
         write_record(place / "run.json", run)
     except UserError:
         shutil.rmtree(place, ignore_errors=True)
@@ -183,9 +194,15 @@ def _evaluation_as_tested(run_id: str) -> "Evaluation":
     path = _folder(run_id) / "answers.npz"
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            return Evaluation(**vars(tested), **{n: arrays[k] for k, n in _ARRAYS.items()})
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+            found = Evaluation(**vars(tested), **{_ARRAYS[key]: arrays[key] for key in arrays})
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise DamagedRecord(f"{path} is missing or damaged. Train again.") from error
+    if found.distances is None:  # as in format 1
+        with suppress(UserError):
+            found = replace(
+                found, distances=species_distances(model_as_trained(run_id), found.classes)
+            )
+    return found.with_notes()
 
 
 def _folder(run_id: str) -> Path:

@@ -24,13 +24,17 @@ _TESTING_SHARE = 0.92  # of the time; the kept model finds the features in the c
 def fit_model(
     collection: Collection, recipe: Recipe, autoencoder: "Autoencoder | None", progress: Progress
 ) -> "TextureModel":
+    from texture_app.evaluation.trials import with_settings_of
     from texture_app.features.cache import FeatureCache
     from texture_app.features.extraction import Extractor
     from texture_app.model.training import Trainer
 
     require_trainable(collection.samples)
-    trainer = Trainer(collection.labelled, Extractor(FeatureCache()), collection.synthetic)
-    return trainer.fit(recipe, autoencoder, progress)
+    unlabelled = [sample for sample in collection.samples if sample.label is None]
+    trainer = Trainer(
+        collection.labelled, Extractor(FeatureCache()), collection.synthetic, unlabelled
+    )
+    return trainer.fit(with_settings_of(autoencoder, recipe), autoencoder, progress)
 
 
 @dataclass(frozen=True)

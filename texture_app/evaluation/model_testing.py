@@ -1,0 +1,152 @@
+"""Testing a model that is already trained on another labelled collection."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from texture_app.data.naming import counted, listed, percent
+from texture_app.data.samples import Collection, Sample, Skipped
+from texture_app.errors import UserError
+from texture_app.evaluation.likeness import species_distances
+from texture_app.evaluation.provenance import Provenance
+from texture_app.evaluation.results import NEVER, Evaluation
+from texture_app.features.cache import FeatureCache
+from texture_app.features.extraction import Extractor
+from texture_app.labels.classes import in_spelling_of
+from texture_app.leaves.framing import frame
+from texture_app.model.inference import predict_pages
+from texture_app.model.prediction import Prediction
+from texture_app.model.texture_model import TextureModel
+from texture_app.progress import Progress
+
+Case = tuple[Sample, Prediction]  # what was named, with its true label, and the answer
+
+
+def evaluate_model(model: TextureModel, collection: Collection, progress: Progress) -> Evaluation:
+    """Every labelled page is named just as `classify` names it."""
+    started = time.perf_counter()
+    spelling = {label: in_spelling_of(model.classes, label) for label in collection.classes}
+    _require_common_classes(model, collection, list(spelling.values()))
+    labelled = [replace(s, label=spelling[str(s.label)]) for s in collection.labelled]
+    cases, left_out, notes = _countable(model, _answered(model, labelled, progress))
+    if not cases:
+        raise UserError(f"No image of {collection.root.name} can be tested. {' '.join(notes)}")
+
+    samples, answers = zip(*cases, strict=True)
+    shares = np.array([[one.probabilities[name] for name in model.classes] for one in answers])
+    provenance = Provenance.of(collection, {}, trains=False)
+    card = model.card
+    about = (
+        f"a model trained on {card.created[:10]} on {counted(card.images, 'image')} of "
+        f"{counted(len(model.classes), 'class')} (identity {card.identity})"
+    )
+    with np.errstate(divide="ignore"):
+        logs = np.log(shares).clip(NEVER).astype(np.float32)
+    return Evaluation(
+        card.recipe,
+        f"A trained model tested on {collection.root.name}",
+        "Nothing was fitted to these images. The accuracy holds for images made as they were.",
+        samples,
+        model.classes,
+        np.arange(len(samples)),
+        np.zeros(len(samples), int),
+        logs,
+        np.array([one.novelty for one in answers], np.float32),
+        time.perf_counter() - started,
+        synthetic=collection.synthetic,
+        provenance=replace(provenance, model=about, left_out=(*provenance.left_out, *left_out)),
+        distances=species_distances(model, model.classes),
+    ).with_notes(*["These images are synthetic."] * collection.synthetic, *notes)
+
+
+def _require_common_classes(
+    model: TextureModel, collection: Collection, labels: Sequence[str]
+) -> None:
+    name = collection.root.name
+    if not labels:
+        raise UserError(
+            f"No image of {name} has a label to check an answer against. Put each species in its "
+            "own folder, or give a label sheet."
+        )
+    if set(labels).isdisjoint(model.classes):
+        raise UserError(
+            f"The model knows none of the species of {name}: it has {listed(model.classes)}, and "
+            f"the images are of {listed(labels)}. Give the labels as the model spells them."
+        )
+
+
+def _answered(model: TextureModel, labelled: Sequence[Sample], progress: Progress) -> list[Case]:
+    """A leaf that has a label of its own keeps it, and any other takes its page's."""
+    pages: dict[tuple[str, int | None], list[Sample]] = {}
+    for sample in labelled:
+        pages.setdefault((sample.name, sample.page), []).append(sample)
+    framed = [
+        (own[0].whole_page, frame(own[0].whole_page, model.card.profile))
+        for own in progress.part(0, 0.3).each(list(pages.values()), "Finding the leaves")
+    ]
+    answers = predict_pages(model, framed, Extractor(FeatureCache()), progress.part(0.3, 1))
+    cases = []
+    for own, (page, _), leaves in zip(pages.values(), framed, answers, strict=True):
+        for answer in leaves:
+            shown = answer.votes[0].window if len(answer.votes) == 1 else None
+            named = next((s for s in own if s.leaf == (answer.leaf or 1) or not s.leaf), None)
+            if named:
+                place = shown or replace(page, leaf=answer.leaf)
+                cases.append((replace(place, label=named.label, specimen=named.specimen), answer))
+    return cases
+
+
+def _countable(
+    model: TextureModel, cases: list[Case]
+) -> tuple[list[Case], list[Skipped], list[str]]:
+    """The cases that say something of the model's accuracy, the others, and notes on both."""
+    references = [reference for reference in model.detector.references if reference]
+    learnt = {key.partition("-")[0] for key, _, _ in references}
+    strangers = [case for case in cases if case[0].label not in model.classes]
+    known = [case for case in cases if case[0].label in model.classes]
+    leafless = [case for case in known if not case[1].probabilities]
+    named = [case for case in known if case[1].probabilities]
+    new = [case for case in named if case[0].digest not in learnt]
+    seen = [case for case in named if case[0].digest in learnt] if new else []
+    kept, notes = new or named, []
+
+    if seen:
+        notes.append(f"Left out {counted(len(seen), 'image')} that the model learnt from.")
+    elif named and not new:
+        notes.append(
+            "The model learnt from all of these very images, so this accuracy says nothing of new "
+            "ones. Test it on another folder, or use evaluate."
+        )
+    if len(references) < model.card.images:
+        notes.append(
+            f"The model lists only {len(references):,} of its {model.card.images:,} training "
+            "images. If any of the others are here, the accuracy is too high."
+        )
+    specimens = {specimen for _, name, specimen in references if not specimen.startswith(name)}
+    if again := sorted({sample.specimen for sample, _ in new} & specimens):
+        notes.append(
+            f"The model learnt specimens of the same names as {listed(again)}. If they are the "
+            "same leaves, expect a lower accuracy on new ones."
+        )
+    if strangers:
+        refused = sum(answer.unknown for _, answer in strangers) / len(strangers)
+        notes.append(
+            f"Left out {counted(len(strangers), 'image')} of species that the model does not know "
+            f"({listed(sorted({str(sample.label) for sample, _ in strangers}))}). It rightly "
+            f"refused {percent(refused)} of them."
+        )
+    if leafless:
+        right = sum(answer.nearest == sample.label for sample, answer in kept)
+        notes.append(
+            f"Left out {counted(len(leafless), 'image')} on which no leaf was found. Counting them "
+            f"as wrong gives {percent(right / (len(kept) + len(leafless)), 1)}."
+        )
+    reasons = {
+        "The model learnt from it.": seen,
+        "The model does not know its species.": strangers,
+        "No leaf was found.": leafless,
+    }
+    left_out = [Skipped(s.name, why) for why, own in reasons.items() for s, _ in own]
+    return kept, list(dict.fromkeys(left_out)), notes

@@ -1,0 +1,49 @@
+"""Where an evaluation's images came from and what was done, so that a report can say it."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from texture_app.data.readiness import readiness_notes
+from texture_app.data.samples import Collection, Sample, Skipped
+
+
+@dataclass(frozen=True)
+class Pretraining:
+    """Of an autoencoder that was given. Its steps, noise and skips are in the recipe."""
+
+    images: int
+    own_images: int  # of the evaluated collection
+    source: str = ""  # its name in the app, and its folder
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Runs of format 1 have none of this."""
+
+    folder: str | None = None
+    options: Mapping[str, str] = field(default_factory=dict)  # of the command that repeats it
+    notes: tuple[str, ...] = ()  # on the collection
+    left_out: tuple[Skipped, ...] = ()
+    model: str | None = None  # in words, if one that was trained before was tested
+    pretraining: Pretraining | None = None
+
+    @classmethod
+    def of(cls, collection: Collection, options: Mapping[str, str], trains: bool) -> "Provenance":
+        unlabelled = dict.fromkeys(s.name for s in collection.samples if s.label is None)
+        left_out = [
+            *collection.skipped,
+            *(Skipped(name, "It has no label, so it was not tested.") for name in unlabelled),
+            *(
+                Skipped(row, "The sheet's row has no image.")
+                for row in collection.rows_without_image
+            ),
+        ]
+        notes = (*collection.notes, *(readiness_notes(collection) if trains else ()))
+        return cls(str(collection.root), {**collection.options, **options}, notes, tuple(left_out))
+
+
+def inputs_digest(samples: Sequence[Sample]) -> str:
+    """SHA-256 of the files' contents, labels and specimens, whatever their order."""
+    lines = {f"{sample.image_id}\t{sample.label}\t{sample.specimen}\n" for sample in samples}
+    return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
