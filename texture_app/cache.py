@@ -1,16 +1,17 @@
 """What can be computed again, kept on disk under one rule for keys, damage and eviction."""
 
+import mmap
 import os
 import shutil
 import threading
 import time
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
+from zlib_ng import zlib_ng
 
 from texture_app.errors import UserError
 from texture_app.storage import atomic_write, cache_folder, named_digest
@@ -47,16 +48,24 @@ class Cache:
         return path
 
     def get(self, **key: object) -> bytes | None:
-        with suppress(OSError):
-            stored = self.path(**key).read_bytes()
+        return bytes(content) if (content := self.view(**key)) else None
+
+    def view(self, **key: object) -> memoryview | None:
+        """The entry without a copy, which for a megabyte takes several times as long."""
+        with suppress(OSError, ValueError), self.path(**key).open("rb", buffering=0) as file:
+            stored = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
             if (content := stored[:-4]) and stored[-4:] == _checksum(content):
                 return content
         return None
 
-    def put(self, content: bytes, /, **key: object) -> None:
-        if self.make_room(len(content)):
-            with suppress(UserError), atomic_write(self.path(**key), durable=False) as scratch:
-                scratch.write_bytes(content + _checksum(content))
+    def put(self, content: bytes, /, **key: object) -> bool:
+        """Says whether it was stored."""
+        with suppress(UserError):
+            if self.make_room(len(content)):
+                with atomic_write(self.path(**key), durable=False) as part, part.open("wb") as file:
+                    file.writelines([content, _checksum(content)])
+                return True
+        return False
 
     def remembered(self, form: TypeAdapter[T], compute: Callable[[], T], /, **key: object) -> T:
         """What `compute` gives, kept as JSON."""
@@ -103,5 +112,5 @@ def _size(entry: Path) -> int:
     return sum(path.stat().st_size for path in (entry.rglob("*") if entry.is_dir() else [entry]))
 
 
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4)
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib_ng.crc32(content).to_bytes(4)  # several times as fast as zlib's
