@@ -6,11 +6,13 @@ from typing import Any
 __version__ = "0.2.0"
 
 _HOMES = {
-    "api": "classify compare embed evaluate learning_curve predict pretrain suspects train",
+    "api": "classify compare embed evaluate evaluate_model learning_curve predict pretrain "
+    "suspects train",
     "data.demo": "demo_folder",
     "leaves.framing": "Windows cut_collection",
     "errors": "Cancelled UserError",
     "estimators": "TextureClassifier TextureEncoder",
+    "export.evaluation_files": "write_figures",
     "export.report": "write_report",
     "export.tables": "write_table",
     "features.autoencoder": "load_autoencoder",

@@ -12,6 +12,7 @@ from texture_app.data.samples import Collection
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
 from texture_app.evaluation import learning_curve as curves
+from texture_app.evaluation import model_testing
 from texture_app.evaluation.comparison import Comparison, variants_of
 from texture_app.evaluation.fair_predictions import fair_predictions
 from texture_app.evaluation.results import Evaluation
@@ -69,6 +70,7 @@ def evaluate(
     protocol: str = DEFAULT_PROTOCOL,
     splits: Path | str | None = None,
     rounds: int | None = None,
+    hold_out: str | None = None,
     unlabelled: Images | None = None,
     autoencoder: Autoencoder | Path | str | None = None,
     progress: Progress = SILENT,
@@ -81,15 +83,30 @@ def evaluate(
         protocol: How the images are divided into those that train and those that test.
         splits: A file of fixed splits, in place of a protocol. It gives the labels too.
         rounds: Run only the first so many splits.
+        hold_out: A column of the sheet or the pattern, in place of a protocol. Each of its values
+            is tested by a model of the others.
         unlabelled: A collection or folder of further images to learn from. Its labels are not used.
         autoencoder: A pretrained one or its path, for the recipes that use one.
         progress: Hears how far the work is, and can stop it.
     """
     recipe = make_recipe(recipe)
-    trial = Validation(protocol, splits, rounds).trial(
+    trial = Validation(protocol, splits, rounds, hold_out).trial(
         _with(_opened(images), unlabelled), recipe.seed
     )
     return run_trial(trial, [recipe], _extractor(), _loaded(autoencoder), progress)[0]
+
+
+def evaluate_model(
+    model: TextureModel | Path | str, images: Images, *, progress: Progress = SILENT
+) -> Evaluation:
+    """Test a trained model on another labelled collection. Nothing is fitted.
+
+    Args:
+        model: A model, or its path.
+        images: A collection, or the folder to open as one.
+        progress: Hears how far the work is, and can stop it.
+    """
+    return model_testing.evaluate_model(_model(model), _opened(images), progress)
 
 
 def compare(
@@ -100,6 +117,7 @@ def compare(
     protocol: str = DEFAULT_PROTOCOL,
     splits: Path | str | None = None,
     rounds: int | None = None,
+    hold_out: str | None = None,
     autoencoder: Autoencoder | Path | str | None = None,
     progress: Progress = SILENT,
 ) -> Comparison:
@@ -112,11 +130,15 @@ def compare(
         protocol: How the images are divided into those that train and those that test.
         splits: A file of fixed splits, in place of a protocol. It gives the labels too.
         rounds: Run only the first so many splits.
+        hold_out: A column of the sheet or the pattern, in place of a protocol. Each of its values
+            is tested by a model of the others.
         autoencoder: A pretrained one or its path, for the recipes that use one.
         progress: Hears how far the work is, and can stop it.
     """
     variants = variants_of([make_recipe(recipe) for recipe in recipes], sweep or {})
-    trial = Validation(protocol, splits, rounds).trial(_opened(images), variants[0].recipe.seed)
+    trial = Validation(protocol, splits, rounds, hold_out).trial(
+        _opened(images), variants[0].recipe.seed
+    )
     chosen = [variant.recipe for variant in variants]
     evaluations = run_trial(trial, chosen, _extractor(), _loaded(autoencoder), progress)
     return Comparison(tuple(variants), tuple(evaluations))

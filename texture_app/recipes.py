@@ -92,6 +92,19 @@ class Recipe(BaseModel):
     def _none_from_text(cls, value: Any) -> Any:
         return None if value in ("", "none") else value
 
+    @field_validator(
+        "shape",
+        "reduction",
+        "autoencoder",
+        "normalisation",
+        "transform",
+        "classifier",
+        mode="before",
+    )
+    @classmethod
+    def _in_any_case(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
+
     def changed(self, **settings: Any) -> "Recipe":
         """A copy with other settings, which may be given as text."""
         try:
@@ -206,7 +219,7 @@ def make_recipe(
     if not isinstance(recipe, str | Recipe):
         raise WrongType("a recipe or its name", recipe)
     if isinstance(recipe, str):
-        if recipe not in RECIPES:
+        if recipe.lower() not in RECIPES:
             raise UserError(f"There is no recipe {recipe!r}. Choose from {', '.join(RECIPES)}.")
-        recipe = RECIPES[recipe]
+        recipe = RECIPES[recipe.lower()]
     return recipe.changed(**settings or {})

@@ -41,11 +41,16 @@ def build_parser() -> ArgumentParser:
     train.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
 
     evaluate = command(
-        "evaluation.evaluate", "Measure a recipe's accuracy.", folder, recipe, trial, json
+        "evaluation.evaluate", "Measure a recipe's accuracy.", folder, recipe, trial, _results()
     )
-    evaluate.add_argument("--report", type=Path, metavar="HTML", help="also write a report")
     for learner in (train, evaluate):
         learner.add_argument("--unlabelled", metavar="FOLDER", help="more images to learn from")
+
+    model = ArgumentParser(add_help=False)
+    model.add_argument("model", type=Path)
+    command(
+        "evaluation.test", "Test a model on another labelled folder.", model, folder, _results()
+    )
 
     compare = command(
         "evaluation.compare", "Compare recipes on the same splits.", folder, recipe, trial, json
@@ -126,6 +131,18 @@ def _recipe() -> ArgumentParser:
     return options
 
 
+def _results() -> ArgumentParser:
+    options = _json()
+    add = options.add_argument
+    add("--report", type=Path, metavar="HTML", help="also write a report")
+    add("-o", "--output", type=Path, metavar="TABLE", help="each image's answer, as .csv or .xlsx")
+    add("--figures", type=Path, metavar="FOLDER", help="write every figure, with its numbers")
+    add("--figure-format", choices=("png", "svg", "pdf"), default="png")
+    add("--by", action="append", default=[], metavar="COLUMN", help="give its values' accuracies")
+    add("--rank", choices=("species", "genus", "family"), default="species", help="to read by")
+    return options
+
+
 def _trial() -> ArgumentParser:
     options = ArgumentParser(add_help=False)
     how = options.add_mutually_exclusive_group()
@@ -136,5 +153,8 @@ def _trial() -> ArgumentParser:
         "kth-1-train or dtd",
     )
     how.add_argument("--splits", type=Path, metavar="CSV", help="a file of fixed splits")
+    how.add_argument(
+        "--hold-out", metavar="COLUMN", help="test each of its values by a model of the others"
+    )
     options.add_argument("--rounds", type=int, metavar="N", help="run the first N splits")
     return options

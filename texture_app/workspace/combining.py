@@ -38,4 +38,5 @@ def with_unlabelled(collection: Collection, extra: Collection) -> Collection:
         specimen = name if sample.specimen == sample.name else sample.specimen
         if sample.image_id not in own:
             added.append(replace(sample, name=name, specimen=specimen, label=None, columns={}))
-    return replace(collection, samples=(*collection.samples, *added))
+    options = {**collection.options, "unlabelled": str(extra.root)}
+    return replace(collection, samples=(*collection.samples, *added), options=options)
