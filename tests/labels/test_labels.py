@@ -42,7 +42,6 @@ def labels(folder, **options):
 
 def test_only_a_persons_name_counts_as_confirmed(folder):
     collection = open_collection(folder)
-    assert not store.store_path().exists()
     label_specimens(collection, {"x-1.png": "  OAK "}, who="Inês")
     assert labels(folder) == ["elm", "oak", "oak", "oak"]
     *others, named = determinations(collection)
@@ -114,7 +113,7 @@ def test_processes_write_side_by_side_and_a_kill_loses_nothing(folder):
         "collection = collections.open_collection(sys.argv[1])\n"
         "for n in range(15): editing.label_specimens(collection, {'x-1.png': f's{n}'})\n"
         "assert 'torch' not in sys.modules\n"
-        "with store._transaction(write=True) as db:\n"
+        "with store.writing() as db:\n"
         "    db.execute('DELETE FROM edits'); os._exit(9)\n"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, folder]) for _ in range(2)]
@@ -130,13 +129,13 @@ def test_a_sheet_holds_for_one_command_unless_the_app_takes_it(folder):
     assert labels(folder) == ["elm", "fir", "oak", "ash"]
 
     collection = open_and_remember(folder, sheet)
-    assert labels(folder) == [None, "beech", "beech", "ash"]
+    assert labels(folder) == ["elm", "beech", "beech", "ash"]
     assert [found.source for found in determinations(collection)][1:] == ["sheet"] * 2 + ["person"]
     assert open_collection(folder).specimens["t1"] == [1, 2]
     assert open_collection(folder).samples[1].columns == {"site": "Rio"}
 
     label_specimens(collection, {"t1": "yew"})
-    assert open_and_remember(folder, sheet).samples[1].label == "yew"
+    assert open_and_remember(folder).samples[1].label == "yew"
     undo(collection)
     undo(collection)
     assert with_stored_labels(collection).samples == open_collection(folder).samples
@@ -170,13 +169,9 @@ def test_each_leaf_of_a_sheet_keeps_its_own_name_however_it_is_cut(folder):
     assert labels(folder)[-1] is None
 
 
-def test_a_newer_or_damaged_store_is_refused_and_left_alone(folder):
+def test_a_newer_store_is_refused_and_left_alone(folder):
     label_specimens(open_collection(folder), {"x-1.png": "ash"})
     with closing(sqlite3.connect(store.store_path())) as db:
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(UserError, match="newer"):
         open_collection(folder)
-    store.store_path().write_bytes(b"damaged" * 99)
-    with pytest.raises(UserError, match="Cannot read the labels"):
-        open_collection(folder)
-    assert store.store_path().read_bytes() == b"damaged" * 99

@@ -1,15 +1,21 @@
 """Opening the folder that a command was given."""
 
+import warnings
 from argparse import Namespace
 
 import texture_app as app
 from texture_app.cli.printing import progress_bar, say
 from texture_app.data.readiness import readiness_notes
 from texture_app.data.samples import Collection
+from texture_app.workspace.collections import MissingNames
 
 
 def open_folder(arguments: Namespace, quietly: bool = False) -> Collection:
-    with progress_bar() as progress:
+    with (
+        progress_bar() as progress,
+        warnings.catch_warnings(action="ignore", category=MissingNames),
+    ):
+        # The collection's notes say the same.
         collection = app.open_collection(
             arguments.folder, arguments.labels, arguments.pattern, progress
         )

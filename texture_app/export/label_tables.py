@@ -9,6 +9,8 @@ from texture_app.labels.determinations import (
     Determination,
     joint_determination,
 )
+from texture_app.labels.history import of_scan
+from texture_app.labels.labelled import conflicts
 from texture_app.labels.leaf_labels import COLUMN as LEAF_LABELS
 from texture_app.labels.leaf_labels import write_leaf_labels
 from texture_app.model.prediction import Prediction
@@ -25,18 +27,20 @@ def image_rows(
     for at, sample in enumerate(collection.samples):
         pages[sample.name, sample.page].append(at)
     paged = any(page for _, page in pages)
+    disputed = conflicts(collection.samples)
     by_leaf = any(one.leaves for one in found)
     for (name, page), members in pages.items():
         samples = [collection.samples[at] for at in members]
         one_specimen = len({sample.specimen for sample in samples}) == 1
         place: Row = {"file": name} | ({"page": page} if paged else {})
         named = {"specimen": samples[0].specimen if one_specimen else name}
-        named |= _labelled(_of_scan([found[at] for at in members]))
+        named |= _labelled(of_scan([found[at] for at in members]))
+        if labels := disputed.get(named["specimen"]):
+            named["label_note"] = f"The images of its specimen disagree: {', '.join(labels)}"
         if by_leaf:
             named[LEAF_LABELS] = write_leaf_labels(found[members[0]].leaves)
         # A sheet that was exported earlier may hold columns of ours, now stale.
-        ours = {*place, *named, *_predicted(None), "window", "window_label", LEAF_LABELS}
-        others = {key: text for key, text in samples[0].columns.items() if key not in ours}
+        others = {key: text for key, text in samples[0].columns.items() if key not in OWN_COLUMNS}
         if not predictions:
             yield place | named | others
             continue
@@ -56,12 +60,6 @@ def specimen_rows(
         yield row | {"images": list(dict.fromkeys(collection.samples[at].name for at in members))}
 
 
-def _of_scan(windows: Sequence[Determination]) -> Determination:
-    if len({one.label for one in windows}) == 1:
-        return joint_determination(windows)
-    return Determination(None, "names", how=f"Its leaves differ; see {LEAF_LABELS}")
-
-
 def _labelled(found: Determination) -> Row:
     return {
         "label": found.label,
@@ -76,3 +74,9 @@ def _predicted(prediction: Prediction | None) -> Row:
     said = (prediction or Prediction()).verdict()
     row = {"prediction": said.pop("label"), **said, "predicted_by": prediction and prediction.basis}
     return row if prediction and prediction.probabilities else dict.fromkeys(row)
+
+
+OWN_COLUMNS = frozenset(
+    {"file", "page", "window", "window_label", "specimen", LEAF_LABELS}
+    | {*_labelled(Determination(None, "names")), *_predicted(None)}
+)

@@ -1,89 +1,52 @@
 """Giving, changing and taking back names. Each call is stored at once, as one step of undo."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from texture_app.data.naming import clean_name
-from texture_app.data.samples import Box, Collection, Sample
+from texture_app.data.samples import Box, Collection
 from texture_app.data.sheets import _MISSING as MISSING
 from texture_app.errors import UserError
 from texture_app.labels import store
-from texture_app.labels.determinations import Determination
-from texture_app.labels.history import (
-    Edit,
-    Labelling,
-    Naming,
-    Renaming,
-    SheetEntry,
-    SheetImport,
-    Standing,
-    replay,
-)
-from texture_app.labels.leaf_labels import read_leaf_labels
+from texture_app.labels.changes import Edit, Labelling, Naming, Renaming
+from texture_app.labels.classes import class_names
+from texture_app.labels.history import replay
+from texture_app.labels.labelled import as_labelled, determinations, with_stored_labels
+from texture_app.labels.places import leaves_by_page
 
 LONGEST_NAME = 200
-Place = tuple[str, int | None]  # a file's name and a page
 
 
-@dataclass(frozen=True, repr=False)
-class LabelledCollection(Collection):
-    """Remembers its pages as their folders and file names gave them, for undo to return to."""
-
-    as_found: Mapping[Place, Sample] = field(default_factory=dict, compare=False, repr=False)
-
-
-def with_stored_labels(collection: Collection) -> LabelledCollection:
-    """The collection, whole or cut into windows, with its labels as they stand now."""
-    standing, pages = replay(history(collection)), _as_found(collection)
-    samples = []
-    for sample, found in zip(collection.samples, _determine(collection, standing), strict=True):
-        page = pages[sample.name, sample.page]
-        entry = standing.entry(page)
-        specimen = (entry.specimen or page.name) if entry else page.specimen
-        if specimen == page.name and sample.specimen == f"{page.name} leaf {sample.leaf}":
-            specimen = sample.specimen
-        columns = entry.columns if entry else page.columns
-        if (found.label, specimen, columns) != (sample.label, sample.specimen, sample.columns):
-            sample = replace(sample, label=found.label, specimen=specimen, columns=columns)
-        samples.append(sample)
-    parts: dict[str, Any] = vars(collection) | {"samples": tuple(samples), "as_found": pages}
-    return LabelledCollection(**parts)
+def history(collection: Collection) -> tuple[Edit, ...]:
+    """Every change that a person made, the oldest first, with those that were undone."""
+    edits = store.read_history(store.record_id(collection)).edits
+    return tuple(edit for edit in edits if not edit.automatic)
 
 
-def determinations(collection: Collection) -> list[Determination]:
-    """For each sample, its name and on whose word it stands."""
-    if not isinstance(collection, LabelledCollection):
-        # Only a collection that was opened with a sheet passes the store by.
-        return [
-            Determination(sample.label, "sheet", leaves=read_leaf_labels(sample.columns))
-            for sample in collection.samples
-        ]
-    standing, boxes = replay(history(collection)), _leaf_boxes(collection.samples)
-    cut: dict[str, list[Box]] = defaultdict(list)
-    for (image, _), box in boxes.items():
-        cut[image].append(box)
-    found = []
-    for sample, one in zip(collection.samples, _determine(collection, standing), strict=True):
-        page = collection.as_found[sample.name, sample.page]
-        apart = standing.leaves_named_apart(page, cut[page.image_id])
-        leaves = {box: standing.determination(page, box).label for box in apart}
-        found.append(replace(one, leaves=leaves) if leaves else one)
-    return found
+def latest_edit(collection: Collection) -> int:
+    """A number that every later edit exceeds."""
+    return max((edit.number for edit in history(collection)), default=0)
 
 
-def history(collection: Collection | Path) -> tuple[Edit, ...]:
-    """Every change, the oldest first, with those that were undone."""
-    return store.read_record(collection).edits
+def renamed_since(record: Any, folder: Any, since: Any = None) -> dict[str, str]:
+    """What the species of a model are called now. `since` is an edit's number, or ISO 8601.
 
-
-def renamed_since(collection: Collection | Path, created: str) -> dict[str, str]:
-    """What the species of a model that was `created` then (ISO 8601) are called now."""
-    moment = datetime.fromisoformat(created).astimezone()
-    later = (e for e in history(collection) if e.when >= moment and isinstance(e.change, Renaming))
+    `folder` finds the collection of a run of format 1, which knows no `record`.
+    """
+    if since is None:
+        of_collection = isinstance(record, Collection)
+        since, folder = folder, None if of_collection else str(record)
+        record = store.record_id(record) if of_collection else None
+    moment = datetime.fromisoformat(since).astimezone() if isinstance(since, str) else None
+    later = [
+        edit
+        for one in store.lineage(record, folder)
+        for edit in store.read_history(one.id).edits
+        if isinstance(edit.change, Renaming)
+        and (edit.when >= moment if moment else edit.number > int(since))
+    ]
     return replay(later).renamed
 
 
@@ -94,53 +57,47 @@ def label_specimens(
     who: str | None = None,
 ) -> Edit:
     """Store a person's name for each specimen. None takes the name away."""
-    members, boxes = collection.specimens, _leaf_boxes(collection.samples)
+    collection, members = as_labelled(collection), collection.specimens
     if missing := [specimen for specimen in names if specimen not in members]:
         raise UserError(f"The collection has no specimen {missing[0]}. Open it again.")
     if not names:
         raise UserError("No specimen is chosen. Choose one or more.")
     spelling = {label.casefold(): label for label in with_stored_labels(collection).classes}
-    on_page = defaultdict(set)
-    for sample in collection.samples:
-        on_page[sample.image_id, sample.name].add(sample.specimen)
-
     by_label = defaultdict(list)
     for specimen, typed in names.items():
         label = None if typed is None else _checked(typed)
         by_label[label and spelling.setdefault(label.casefold(), label)].append(specimen)
-    namings = []
+
+    cut, namings = leaves_by_page(collection.samples), []
+    seen: dict[str, tuple[Box, ...]] = {}
     for label, specimens in by_label.items():
-        targets = dict.fromkeys(
-            (s.image_id, boxes.get(_leaf(s)) if len(on_page[s.image_id, s.name]) > 1 else None)
-            for specimen in specimens
-            for s in map(collection.samples.__getitem__, members[specimen])
-        )
+        targets: dict[tuple[str, Box | None], None] = {}
+        for specimen in specimens:
+            for sample in map(collection.samples.__getitem__, members[specimen]):
+                image, leaves = collection.identity(sample), cut.get((sample.name, sample.page), {})
+                # A scan's only leaf is named as a leaf too: another cut may show a second.
+                alone = len(leaves) == 1 and specimen == sample.name and not sample.page
+                if sample.box and (alone or specimen == f"{sample.name} leaf {sample.leaf}"):
+                    seen[image] = tuple(leaves.values())
+                    targets[image, leaves[sample.leaf]] = None
+                else:
+                    targets[image, None] = None
         namings.append(Naming(label, tuple(targets), tuple(specimens)))
-    return store.append(collection, Labelling(tuple(namings), how), who)
+    return store.append(collection, Labelling(tuple(namings), how, seen), who)
 
 
 def rename_species(collection: Collection, old: str, new: str, who: str | None = None) -> Edit:
-    """Rename a species, or merge it into another by giving that one's name."""
-    classes, new = with_stored_labels(collection).classes, _checked(new)
-    if old not in classes:
+    """Rename a species in all its spellings, or merge it into another by giving that one's name."""
+    found, new = determinations(collection), _checked(new)
+    classes = class_names(one.label for one in found)
+    if old not in classes.values():
         raise UserError(f"No image is labelled {old}. Choose another species.")
-    new = next((c for c in classes if c != old and c.casefold() == new.casefold()), new)
-    if new == old:
+    others = {name.casefold(): name for name in classes.values() if name and name != old}
+    new = others.get(new.casefold(), new)
+    spellings = tuple(sorted(w for w, name in classes.items() if name == old and w != old))
+    if new == old and not spellings:
         raise UserError(f"{old} has that name already. Type another.")
-    return store.append(collection, Renaming(old, new, merged=new in classes), who)
-
-
-def import_labels(from_sheet: Collection, sheet: Path | str) -> None:
-    """Store what a collection got from a sheet. The sheet that already stands changes nothing."""
-    entries = tuple(
-        SheetEntry(
-            s.image_id, s.name, s.label, None if s.specimen == s.name else s.specimen, s.columns
-        )
-        for s in from_sheet.samples
-    )
-    standing = replay(history(from_sheet)).sheet
-    if not (standing and standing.entries == entries):
-        store.append(from_sheet, SheetImport(Path(sheet).name, entries))
+    return store.append(collection, Renaming(old, new, new in others.values(), spellings), who)
 
 
 def undo(collection: Collection, number: int | None = None) -> Edit:
@@ -172,32 +129,3 @@ def _checked(typed: str) -> str:
     if len(name) > LONGEST_NAME or not name.isprintable():
         raise UserError(f"A name is up to {LONGEST_NAME} printable characters. Type another.")
     return name
-
-
-def _as_found(collection: Collection) -> Mapping[Place, Sample]:
-    if isinstance(collection, LabelledCollection):
-        return collection.as_found
-    return {(sample.name, sample.page): sample for sample in collection.samples}
-
-
-def _determine(collection: Collection, standing: Standing) -> list[Determination]:
-    pages, boxes = _as_found(collection), _leaf_boxes(collection.samples)
-    return [
-        standing.determination(pages[sample.name, sample.page], boxes.get(_leaf(sample)))
-        for sample in collection.samples
-    ]
-
-
-def _leaf(sample: Sample) -> tuple[str, int | None]:
-    return sample.image_id, sample.leaf
-
-
-def _leaf_boxes(samples: Sequence[Sample]) -> dict[tuple[str, int | None], Box]:
-    """Where each leaf's windows lie. Unlike its number, this outlives another way of cutting."""
-    boxes: dict[tuple[str, int | None], Box] = {}
-    for sample in samples:
-        if a := sample.box:
-            b = boxes.get(_leaf(sample), a)
-            joined = min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
-            boxes[_leaf(sample)] = joined
-    return boxes

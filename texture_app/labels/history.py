@@ -1,174 +1,278 @@
-"""The changes that can be made to a collection's labels, and what they add up to."""
+"""What a collection's edits add up to."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from typing import Literal
+from functools import lru_cache
+from typing import NamedTuple
 
-from texture_app.data.naming import counted
 from texture_app.data.samples import Box, Sample
-from texture_app.labels.determinations import Determination
-from texture_app.labels.leaf_labels import read_leaf_labels
+from texture_app.labels.changes import (
+    Adoption,
+    Edit,
+    Joining,
+    Labelling,
+    Renaming,
+    SheetEntry,
+    SheetImport,
+    SheetReplacement,
+)
+from texture_app.labels.determinations import Determination, Source, joint_determination
+from texture_app.labels.leaf_labels import COLUMN, read_leaf_labels
+from texture_app.labels.places import fit, overlapping, same_leaves
 
-_SAME_LEAF = 0.5  # of the smaller box, shared
-
-
-@dataclass(frozen=True)
-class Naming:
-    """A person gave a name, or took one away."""
-
-    label: str | None
-    targets: tuple[tuple[str, Box | None], ...]  # `image_id`, and a box for one leaf of several
-    specimens: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Labelling:
-    namings: tuple[Naming, ...]
-    how: str
-    kind: Literal["labelling"] = "labelling"
-
-    def __str__(self) -> str:
-        specimens = [specimen for naming in self.namings for specimen in naming.specimens]
-        what = counted(len(specimens), "specimen") if specimens[1:] else specimens[0]
-        if len(self.namings) > 1:
-            return f"Named {what} as {len(self.namings)} species"
-        label = self.namings[0].label
-        return f"Named {what} as {label}" if label else f"Took the name off {what}"
+LEAVES_DIFFER = Determination(None, "names", how=f"Its leaves differ; see {COLUMN}")
+_SAME_LEAF, _SAME_OUTLINE = 0.5, 0.8  # fits of two boxes
 
 
-@dataclass(frozen=True)
-class Renaming:
-    old: str
-    new: str
-    merged: bool
-    kind: Literal["renaming"] = "renaming"
+class Row(NamedTuple):
+    """What sheets have said of a file."""
 
-    def __str__(self) -> str:
-        verb, to = ("Merged", "into") if self.merged else ("Renamed", "to")
-        return f"{verb} {self.old} {to} {self.new}"
+    named: Determination | None = None
+    specimen: str | None = None  # empty for the file by itself
+    columns: Mapping[str, str] = {}
+    written: str | None = None  # in the latest row
 
 
-@dataclass(frozen=True)
-class SheetEntry:
-    image: str
-    file: str
-    label: str | None
-    specimen: str | None  # None where the file is a specimen by itself
-    columns: Mapping[str, str]
-
-    def label_of(self, leaf: Box | None) -> str | None:
-        leaves = read_leaf_labels(self.columns) if leaf else {}
-        same = _matching(leaves, leaf)
-        return leaves[same] if same else self.label
-
-
-@dataclass(frozen=True)
-class SheetImport:
-    sheet: str
-    entries: tuple[SheetEntry, ...]
-    kind: Literal["sheet"] = "sheet"
-
-    def __str__(self) -> str:
-        return f"Took the labels of {self.sheet}"
-
-
-Change = Labelling | Renaming | SheetImport
-
-
-@dataclass(frozen=True)
-class Edit:
-    number: int
-    who: str
-    when: datetime
-    change: Change
-    undone: bool
+@dataclass
+class TakenSheet:
+    number: int  # of the edit that last took it at the user's wish
+    latest: SheetImport
+    entries: dict[tuple[str, str], SheetEntry] = field(default_factory=dict)  # by image and file
+    renamed: dict[str, str] = field(default_factory=dict)  # since; the sheet has the old names
 
 
 @dataclass
 class Standing:
-    """People's names lie over the latest sheet's, and those over the folders' and files'."""
+    """A leaf's own name lies over its image's, that over a sheet's, and that over the file's.
 
-    confirmed: dict[str, dict[Box | None, Determination]] = field(default_factory=dict)
-    sheet: SheetImport | None = None
-    entries: dict[str, list[SheetEntry]] = field(default_factory=dict)
-    renamed: dict[str, str] = field(default_factory=dict)  # for a sheet's or a folder's names
+    Each `page` bears the label that its folder or file name gives.
+    """
 
-    def entry(self, page: Sample) -> SheetEntry | None:
+    leaves: dict[str, dict[Box, Determination | None]] = field(default_factory=dict)
+    all_leaves: set[str] = field(default_factory=set)  # images whose unnamed leaves are listed too
+    whole: dict[str, Determination] = field(default_factory=dict)
+    rows: dict[str, dict[str, Row]] = field(default_factory=dict)  # by image, then by file
+    renamed: dict[str, str] = field(default_factory=dict)  # for the names of folders and files
+    sheets: dict[str, TakenSheet] = field(default_factory=dict)
+    listed: set[str] = field(default_factory=set)  # images that have had a row
+
+    def row(self, image: str, file: str) -> Row:
         """Identical files may have a row each, so the name decides among them."""
-        entries = self.entries.get(page.image_id, [])
-        return next((e for e in entries if e.file == page.name), next(iter(entries), None))
+        rows = self.rows.get(image)
+        return (rows.get(file) or next(iter(rows.values()))) if rows else _NO_ROW
 
-    def determination(self, page: Sample, leaf: Box | None) -> Determination:
-        """`page` bears the label that its folder or file name gives."""
-        parts = self.confirmed.get(page.image_id, {})
-        if same := _matching(parts, leaf):
-            return parts[same]
-        if None in parts:
-            return parts[None]
-        entry = self.entry(page)
-        label = entry.label_of(leaf) if entry else None if self.sheet else page.label
-        return Determination(
-            label and self.renamed.get(label, label), "sheet" if self.sheet else "names"
-        )
+    def given(self, image: str, file: str) -> Determination | None:
+        """What a person or a sheet has said of the whole image."""
+        return self.whole.get(image) or self.row(image, file).named
 
-    def leaves_named_apart(self, page: Sample, cut: Iterable[Box]) -> list[Box]:
-        """If any leaf of the page has a name of its own, all that are known or are `cut` now."""
-        entry, parts = self.entry(page), self.confirmed.get(page.image_id, {})
-        own = [box for box in parts if box]
-        listed = read_leaf_labels(entry.columns) if entry and None not in parts else {}
-        own += [box for box in listed if not _matching(own, box)]
-        return own and own + [box for box in cut if not _matching(own, box)]
+    def is_named(self, image: str, file: str) -> bool:
+        return image in self.leaves or bool(self.given(image, file))
 
-    def name(self, naming: Naming, determination: Determination) -> None:
-        for image, box in naming.targets:
-            others = self.confirmed.get(image, {}) if box else {}
-            kept = {b: d for b, d in others.items() if not (b and box and _same_leaf(b, box))}
-            self.confirmed[image] = kept | {box: determination}
+    def specimen(self, image: str, page: Sample) -> str:
+        specimen = self.row(image, page.name).specimen
+        return page.specimen if specimen is None else specimen or page.name
+
+    def of_page(self, image: str, page: Sample) -> Determination:
+        if image not in self.all_leaves:
+            return self.beneath_leaves(image, page)
+        return of_scan(list(self.of_leaves(image, page).values()))
+
+    def of_leaves(
+        self, image: str, page: Sample, cut: Collection[Box] = ()
+    ) -> dict[Box, Determination]:
+        """The leaves that are `cut` now, and any others that are known on the page."""
+        beneath = self.beneath_leaves(image, page)
+        known = {box: own or beneath for box, own in self.leaves.get(image, {}).items()}
+        same = same_leaves(cut, known)
+        others = {box: found for box, found in known.items() if box not in same.values()}
+        found = {box: known[same[box]] if box in same else beneath for box in cut}
+        for box, earlier in same.items():
+            # Leaves that were named apart may be cut as one now.
+            if others and fit(box, earlier) < _SAME_OUTLINE:
+                inside = {one.label for at, one in others.items() if overlapping(at, box)}
+                found[box] = LEAVES_DIFFER if inside - {found[box].label} else found[box]
+        return others | found
+
+    def beneath_leaves(self, image: str, page: Sample) -> Determination:
+        label = page.label and self.renamed.get(page.label, page.label)
+        return self.given(image, page.name) or _unsigned(label, "names")
+
+    def label(self, labelling: Labelling, edit: Edit) -> None:
+        for image, seen in labelling.seen.items():
+            self._see(image, seen)
+        for naming in labelling.namings:
+            named = Determination(naming.label, "person", edit.who, edit.when, labelling.how)
+            for image, box in naming.targets:
+                if not box:
+                    self.whole[image] = named
+                    self._forget_leaves(image)
+                elif image in labelling.seen:
+                    self.leaves[image][box] = named
+                else:  # format 1 did not list the leaves
+                    others = self.leaves.get(image, {}).items()
+                    self.leaves[image] = {b: d for b, d in others if fit(b, box) < _SAME_LEAF}
+                    self.leaves[image][box] = named
 
     def rename(self, old: str, new: str) -> None:
-        self.renamed = {old: new} | {a: new if b == old else b for a, b in self.renamed.items()}
-        for parts in self.confirmed.values():
-            parts.update({box: replace(d, label=new) for box, d in parts.items() if d.label == old})
+        self.renamed = after_renaming(self.renamed, old, new)
+        for sheet in self.sheets.values():
+            sheet.renamed = after_renaming(sheet.renamed, old, new)
+        for image, one in self.whole.items():
+            if one.label == old:
+                self.whole[image] = replace(one, label=new)
+        for leaves in self.leaves.values():
+            for box, own in leaves.items():
+                if own and own.label == old:
+                    leaves[box] = replace(own, label=new)
+        for rows in self.rows.values():
+            for file, row in rows.items():
+                if row.named and row.named.label == old:
+                    rows[file] = row._replace(named=_unsigned(new, "sheet"))
 
-    def take(self, sheet: SheetImport) -> None:
-        self.sheet, self.entries, self.renamed = sheet, {}, {}
-        for entry in sheet.entries:
-            self.entries.setdefault(entry.image, []).append(entry)
-            if parts := self.confirmed.get(entry.image):
-                self.confirmed[entry.image] = {
-                    box: d for box, d in parts.items() if entry.label_of(box) in (None, d.label)
+    def take(self, taken: SheetImport, number: int) -> None:
+        sheet = self.sheets.get(taken.sheet) if taken.update else None
+        sheet = self.sheets[taken.sheet] = sheet or TakenSheet(number, taken)
+        sheet.latest, sheet.number = taken, taken.part_of or number
+        rows: dict[str, dict[str, Row]] = {}
+        for entry in taken.entries:
+            image, earlier = entry.image, self.row(entry.image, entry.file)
+            sheet.entries[image, entry.file] = entry
+            named = self._take_names(entry, sheet.renamed) if entry.names else None
+            rows.setdefault(image, {})[entry.file] = Row(
+                named or earlier.named,
+                earlier.specimen if entry.specimen is None else entry.specimen,
+                {**earlier.columns, **entry.columns} if earlier.columns else entry.columns,
+                entry.label,
+            )
+        self.rows |= rows
+        self.listed |= rows.keys()
+
+    def _take_names(self, entry: SheetEntry, renamed: Mapping[str, str]) -> Determination | None:
+        """Names that agree with the row keep their author. Gives the row's name for the image."""
+
+        def named(label: str | None) -> Determination:
+            return _unsigned(label and renamed.get(label, label), "sheet")
+
+        image, said, listed = entry.image, named(entry.label), read_leaf_labels(entry.columns)
+        if listed:
+            self._see(image, listed)
+            earlier = self.leaves[image]
+            self.leaves[image] = {box: named(label) for box, label in listed.items()}
+            for box, one in self.leaves[image].items():
+                if one and (own := earlier[box] or self.whole.get(image)):
+                    self.leaves[image][box] = own if own.label == one.label else one
+            if not said.label:
+                return None
+            self.all_leaves.discard(image)
+        elif any(own and own.label != said.label for own in self.leaves.get(image, {}).values()):
+            leaves = self.leaves[image].items()
+            self.leaves[image] = {b: d if d and d.label == said.label else None for b, d in leaves}
+        if image in self.whole and self.whole[image].label != said.label:
+            del self.whole[image]
+        return said
+
+    def replace_sheets(self, taken: SheetReplacement) -> None:
+        self.rows, self.renamed, self.sheets, self.listed = {}, {}, {}, set()
+        for image, leaves in self.leaves.items():
+            self.leaves[image] = {b: d for b, d in leaves.items() if d and d.source == "person"}
+        self.all_leaves.clear()
+        for entry in taken.entries:
+            image, listed = entry.image, read_leaf_labels(entry.columns)
+            named = _unsigned(entry.label, "sheet")
+            row = Row(named, entry.specimen or "", entry.columns, entry.label)
+            self.rows.setdefault(image, {})[entry.file] = row
+            if entry.label or entry.columns:
+                self.listed.add(image)
+            if image in self.whole and entry.label not in (None, self.whole[image].label):
+                del self.whole[image]
+            leaves = self.leaves.pop(image, {})
+            same = same_leaves(leaves, listed)
+            for box, own in list(leaves.items()):
+                said = listed[same[box]] if box in same else entry.label
+                if own and said not in (None, own.label):
+                    del leaves[box]
+            for box in () if image in self.whole else listed.keys() - map(same.get, leaves):
+                leaves[box] = _unsigned(listed[box], "sheet")
+            if leaves:
+                self.leaves[image] = leaves
+
+    def adopt(self, adoption: Adoption) -> None:
+        self.renamed = {**adoption.renamed, **self.renamed}
+        for one in adoption.images:
+            if one.whole:
+                self.whole[one.image] = one.whole
+            for box, own in one.leaves:
+                leaves = self.leaves.setdefault(one.image, {})
+                leaves[box] = leaves.get(box) or own
+            if one.all_leaves and self.leaves.get(one.image):
+                self.all_leaves.add(one.image)
+            if one.specimen is not None or one.columns:
+                self.rows[one.image] = {
+                    file: Row(
+                        row.named,
+                        one.specimen if row.specimen is None else row.specimen,
+                        {**one.columns, **row.columns},
+                        row.written,
+                    )
+                    for file, row in self.rows.get(one.image, {"": _NO_ROW}).items()
                 }
+
+    def join(self, joining: Joining) -> None:
+        for image, earlier in joining.earlier.items():
+            if earlier in self.whole:
+                self.whole[image] = self.whole[earlier]
+            if earlier in self.rows and image not in self.rows:
+                row = self.row(earlier, "")
+                self.rows[image] = {"": Row(row.named, row.specimen)}
+
+    def _see(self, image: str, seen: Collection[Box]) -> None:
+        """The page's known leaves lie here now, and the others here have no name of their own."""
+        known = self.leaves.get(image, {})
+        same = same_leaves(seen, known)
+        unseen = {box: own for box, own in known.items() if box not in same.values()}
+        self.leaves[image] = unseen | {b: known[same[b]] if b in same else None for b in seen}
+        self.all_leaves.add(image)
+
+    def _forget_leaves(self, image: str) -> None:
+        self.leaves.pop(image, None)
+        self.all_leaves.discard(image)
+
+
+_NO_ROW = Row()
 
 
 def replay(edits: Iterable[Edit]) -> Standing:
-    standing = Standing()
+    standing, undone = Standing(), set()
     for edit in edits:
-        match None if edit.undone else edit.change:
-            case Labelling(namings, how):
-                for naming in namings:
-                    by = Determination(naming.label, "person", edit.who, edit.when, how)
-                    standing.name(naming, by)
-            case Renaming(old, new):
-                standing.rename(old, new)
-            case SheetImport() as sheet:
-                standing.take(sheet)
+        match edit.change:
+            case _ if edit.undone:
+                undone.add(edit.number)
+            case Labelling() as labelling:
+                standing.label(labelling, edit)
+            case Renaming(old, new, _, spellings):
+                for written in (old, *spellings):
+                    standing.rename(written, new)
+            case SheetImport() as taken if taken.part_of not in undone:
+                standing.take(taken, edit.number)
+            case SheetReplacement() as taken:
+                standing.replace_sheets(taken)
+            case Adoption() as adoption:
+                standing.adopt(adoption)
+            case Joining() as joining:
+                standing.join(joining)
     return standing
 
 
-def _matching(boxes: Iterable[Box | None], leaf: Box | None) -> Box | None:
-    shared = {box: _shared(box, leaf) for box in boxes if box and leaf}
-    best = max(shared, key=shared.__getitem__, default=None)
-    return best if best and shared[best][0] >= _SAME_LEAF else None
+def of_scan(leaves: Sequence[Determination]) -> Determination:
+    joint = joint_determination(leaves)
+    return joint if joint.label or not any(leaf.label for leaf in leaves) else LEAVES_DIFFER
 
 
-def _same_leaf(a: Box, b: Box) -> bool:
-    return _shared(a, b)[1] >= _SAME_LEAF
+def after_renaming(renamed: Mapping[str, str], old: str, new: str) -> dict[str, str]:
+    """What each first name is now, once `old` has become `new`."""
+    return {old: new} | {first: new if now == old else now for first, now in renamed.items()}
 
 
-def _shared(a: Box, b: Box) -> tuple[float, float]:
-    """The area that two boxes share, as a part of the smaller and of the larger."""
-    width, height = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
-    smaller, larger = sorted((box[2] - box[0]) * (box[3] - box[1]) for box in (a, b))
-    area = max(width, 0) * max(height, 0)
-    return area / smaller, area / larger
+@lru_cache(maxsize=2**14)
+def _unsigned(label: str | None, source: Source) -> Determination:
+    return Determination(label, source)

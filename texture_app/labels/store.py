@@ -1,197 +1,201 @@
-"""The SQLite file that holds each collection's history of labels."""
+"""Reading and writing collections' records and histories."""
 
 import getpass
-import json
-import os
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
-from pathlib import Path
-from typing import Annotated
+from typing import Any, NamedTuple
 
-from pydantic import Field, TypeAdapter
-
-from texture_app.data.samples import Collection
+from texture_app.data.naming import counted
+from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
-from texture_app.labels.history import Change, Edit
-from texture_app.storage import workspace_folder
-
-FORMAT_VERSION = 1
-_SCHEMA = (
-    "CREATE TABLE collections (id INTEGER PRIMARY KEY, roots TEXT NOT NULL DEFAULT '[]',"
-    " witnesses TEXT NOT NULL DEFAULT '[]', images TEXT NOT NULL DEFAULT '[]', pattern TEXT)",
-    "CREATE TABLE edits (number INTEGER PRIMARY KEY, collection INTEGER NOT NULL,"
-    " who TEXT NOT NULL, made TEXT NOT NULL, change TEXT NOT NULL, undone_by TEXT, undone TEXT)",
-    "CREATE INDEX edits_by_collection ON edits (collection)",
-    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+from texture_app.labels.changes import Change, Edit
+from texture_app.labels.database import DamagedLabels, reading, store_path, writing
+from texture_app.labels.history import Standing, replay
+from texture_app.labels.places import Place
+from texture_app.labels.schema import (
+    CHANGE,
+    Connection,
+    Record,
+    Row,
+    SeenImage,
+    edit_of,
+    folder_key,
+    image_of,
+    record_of,
 )
-_CHANGE: TypeAdapter[Change] = TypeAdapter(Annotated[Change, Field(discriminator="kind")])
-_WITNESSES = 8
-_MARK_LENGTH = 16
 
 
-@dataclass(frozen=True)
-class Record:
-    pattern: str | None = None
-    edits: tuple[Edit, ...] = ()
+@dataclass(frozen=True, repr=False)
+class LabelledCollection(Collection):
+    """A collection whose samples get their labels from its record's history, or from `fixed`."""
+
+    record: str | None = None
+    fixed: Standing | None = field(default=None, compare=False)
+    label_notes: tuple[str, ...] = ()  # those of `notes` that change with the labels
+    # Its pages as their folders and file names gave them, for undo to return to.
+    as_found: Mapping[Place, Sample] = field(default_factory=dict, compare=False)
+    identities: Mapping[str, str] = field(default_factory=dict, compare=False)  # by `image_id`
+
+    def identity(self, sample: Sample) -> str:
+        return self.identities.get(sample.image_id, sample.image_id)
 
 
-def store_path() -> Path:
-    return workspace_folder() / "labels.sqlite"
+class History(NamedTuple):
+    """Shared between callers, who must not change it."""
+
+    edits: tuple[Edit, ...]  # the oldest first, with the undone and the automatic
+    standing: Standing
+    damaged: int  # rows that were left out
 
 
-def read_record(collection: Collection | Path) -> Record:
-    """That of a collection, or of the one that is or was in a folder."""
-    with _transaction() as db:
-        number = (
-            _find(db, collection) if isinstance(collection, Collection) else _at(db, collection)
-        )
-        pattern = db.execute("SELECT pattern FROM collections WHERE id = ?", [number]).fetchone()
-        rows = db.execute(
-            "SELECT number, who, made, change, undone FROM edits WHERE collection = ? ORDER BY 1",
-            [number],
-        ).fetchall()
-    edits = (
-        Edit(at, who, datetime.fromisoformat(made), _parsed(change), bool(undone))
-        for at, who, made, change, undone in rows
-    )
-    return Record(pattern and pattern[0], tuple(edits))
+def record_id(collection: Collection) -> str | None:
+    """None for a collection that passes the store by, as one opened with a sheet does."""
+    return collection.record if isinstance(collection, LabelledCollection) else None
 
 
-def note_location(collection: Collection) -> None:
-    """Keep up with a stored collection's folder and contents, so that it can be found again."""
-    if read_record(collection) != Record():
-        with _transaction(write=True) as db:
-            _claim(db, collection)
+def require_record(collection: Collection) -> str:
+    if not (record := record_id(collection)):
+        with reading():  # its fault, if it has one, is the reason
+            raise UserError("These images were opened without their stored names. Open them again.")
+    return record
+
+
+def read_history(record: str | None) -> History:
+    if not record:
+        return _history(())
+    with reading() as db:
+        query = "SELECT * FROM edits WHERE collection = ? ORDER BY number"
+        rows = tuple(db.execute(query, [record]))
+    return _history(rows)
+
+
+@lru_cache(maxsize=4)
+def _history(rows: tuple[Row, ...]) -> History:
+    edits = tuple(filter(None, map(edit_of, rows)))
+    return History(edits, replay(edits), len(rows) - len(edits))
+
+
+def read_record(record: str | None) -> Record:
+    if not record:
+        return Record("")
+    with reading() as db:
+        return _record(db, record) or Record(record)
+
+
+def all_records(db: Connection) -> list[Record]:
+    """The oldest first. Of a damaged one, the names and images may still be there."""
+    rows = db.execute("SELECT * FROM collections ORDER BY rowid")
+    return [record_of(row) or Record(str(row[0])) for row in rows]
+
+
+def seen_images(db: Connection, record: str) -> list[SeenImage]:
+    rows = db.execute("SELECT * FROM images WHERE collection = ? ORDER BY rowid", [record])
+    return list(filter(None, map(image_of, rows)))
+
+
+def lineage(record: str | None, folder: str | None = None) -> list[Record]:
+    """A run's record, then each that inherited from it. Format 1's runs know only their folder."""
+    found: list[Record] = []
+    with suppress(DamagedLabels), reading() as db:  # the Collection tab tells of damage
+        if folder and not record:
+            query = "SELECT collection FROM folders WHERE folder = ?"
+            (record,) = db.execute(query, [folder_key(folder)]).fetchone() or [None]
+        while record and (one := _record(db, record)) and one not in found:
+            found.append(one)
+            record = one.heir
+    return found
+
+
+def present_record(record: str | None, folder: str | None = None) -> Record | None:
+    """The collection that a run belongs to now."""
+    return next(reversed(lineage(record, folder)), None)
+
+
+def belongs(collection: Collection, record: str | None, folder: str | None = None) -> bool:
+    """Whether a run of that record, or in format 1 of that folder, was made on this collection."""
+    present = present_record(record, folder)
+    return bool(present and present.id == record_id(collection))
+
+
+def update_record(record: str, **changes: Any) -> None:
+    with writing() as db:
+        db.save("collections", [replace(_required(db, record), **changes).row()])
 
 
 def append(collection: Collection, change: Change, who: str | None = None) -> Edit:
-    who, now = who or labeller(), _now()
-    with _transaction(write=True) as db:
-        cursor = db.execute(
-            "INSERT INTO edits (collection, who, made, change) VALUES (?, ?, ?, ?)",
-            [_claim(db, collection), who, now.isoformat(), _CHANGE.dump_json(change).decode()],
-        )
-    return Edit(cursor.lastrowid or 0, who, now, change, False)
+    record, who, now = require_record(collection), who or labeller(), _now()
+    content = CHANGE.dump_json(change).decode()
+    with writing() as db:
+        _required(db, record)
+        (number,) = db.execute("SELECT coalesce(max(number), 0) + 1 FROM edits").fetchone()
+        db.save("edits", [(number, record, who, now.isoformat(), content, None, None)])
+    return Edit(number, who, now, change, False)
 
 
 def set_undone(collection: Collection, number: int, undone: bool) -> None:
-    marks = [labeller(), _now().isoformat()] if undone else [None, None]
-    with _transaction(write=True) as db:
-        db.execute(
+    marks = (labeller(), _now().isoformat()) if undone else (None, None)
+    with writing() as db:
+        db.write(
             "UPDATE edits SET undone_by = ?, undone = ? WHERE number = ? AND collection = ?",
-            [*marks, number, _find(db, collection)],
+            [(*marks, number, record_id(collection))],
         )
-
-
-def set_pattern(collection: Collection, pattern: str | None) -> None:
-    with _transaction(write=True) as db:
-        number = _claim(db, collection)
-        db.execute("UPDATE collections SET pattern = ? WHERE id = ?", [pattern, number])
 
 
 def revision() -> tuple[int, ...]:
     """Differs once any page or process has changed any label. Cheap enough to poll."""
-    with _transaction() as db:
-        return db.execute(
-            "SELECT count(*), count(undone), total(iif(undone IS NULL, 0, number)) FROM edits"
-        ).fetchone()
+    with reading() as db:
+        undone = "SELECT count(*), total(number), total(number * number) FROM edits WHERE undone"
+        (edits,) = db.execute("SELECT count(*) FROM edits").fetchone()
+        return edits, *db.execute(undone).fetchone()
+
+
+def damage(collection: Collection | None) -> str | None:
+    """What is wrong with the database, or with this collection's part of it, and the way back."""
+    record = record_id(collection) if collection else None
+    try:
+        with reading() as db:
+            records = sum(record_of(row) is None for row in db.execute("SELECT * FROM collections"))
+            if collection and collection.samples and not record:  # it was met on opening
+                (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+                if verdict != "ok":
+                    raise DamagedLabels("is damaged")
+        if rows := records + read_history(record).damaged:
+            raise DamagedLabels(f"has {counted(rows, 'damaged row')}, so names may be missing")
+    except DamagedLabels as error:
+        return str(error)
+    return None
 
 
 def labeller() -> str:
     """Who is labelling: the name last given in the app, else the account's."""
-    with _transaction() as db:
+    with suppress(DamagedLabels), reading() as db:
         given = db.execute("SELECT value FROM settings WHERE name = 'labeller'").fetchone()
+        if given and given[0] and isinstance(given[0], str):
+            return given[0]
     try:
-        return (given and given[0]) or getpass.getuser()
+        return getpass.getuser()
     except (KeyError, OSError):
         return "unnamed"
 
 
 def set_labeller(name: str) -> None:
-    with _transaction(write=True) as db:
-        db.execute("INSERT OR REPLACE INTO settings VALUES ('labeller', ?)", [name])
+    with writing() as db:
+        db.save("settings", [("labeller", name)])
 
 
-def _find(db: sqlite3.Connection, collection: Collection) -> int | None:
-    """The record of these images in this folder, else in a folder that they have left.
-
-    A copy whose original is still in place is another collection.
-    """
-    marks, ranked = _marks(collection), []
-    for number, roots, witnesses, images, edited in db.execute(
-        "SELECT id, roots, witnesses, images, id IN (SELECT collection FROM edits) FROM collections"
-    ):
-        here = str(collection.root) in json.loads(roots)
-        if here or not any(map(os.path.exists, json.loads(witnesses))):
-            known = json.loads(images)
-            shared = len(marks.intersection(known))
-            if shared and (here or 2 * shared >= min(len(marks), len(known))):
-                ranked.append((edited, here, shared, number))
-    return max(ranked)[-1] if ranked else None
+def _record(db: Connection, record: str) -> Record | None:
+    row = db.execute("SELECT * FROM collections WHERE id = ?", [record]).fetchone()
+    return row and (record_of(row) or Record(record))
 
 
-def _at(db: sqlite3.Connection, folder: Path) -> int | None:
-    rows = db.execute("SELECT id, roots FROM collections ORDER BY id DESC")
-    return next((number for number, roots in rows if str(folder) in json.loads(roots)), None)
-
-
-def _claim(db: sqlite3.Connection, collection: Collection) -> int:
-    number = _find(db, collection) or db.execute("INSERT INTO collections DEFAULT VALUES").lastrowid
-    query = "SELECT roots, images FROM collections WHERE id = ?"
-    roots, images = map(json.loads, db.execute(query, [number]).fetchone())
-    samples = collection.samples[:: 1 + len(collection.samples) // _WITNESSES]
-    witnesses = [collection.root] if collection.root.is_file() else [s.path for s in samples]
-    lists = ({*roots, str(collection.root)}, map(str, witnesses), {*images, *_marks(collection)})
-    db.execute(
-        "UPDATE collections SET roots = ?, witnesses = ?, images = ? WHERE id = ?",
-        [*(json.dumps(sorted(items)) for items in lists), number],
-    )
-    return number or 0
-
-
-@lru_cache(maxsize=50_000)
-def _parsed(change: str) -> Change:
-    """Remembered, because every label reads the whole history again."""
-    return _CHANGE.validate_json(change)
-
-
-def _marks(collection: Collection) -> set[str]:
-    return {sample.digest[:_MARK_LENGTH] for sample in collection.samples}
+def _required(db: Connection, record: str) -> Record:
+    if not (found := _record(db, record)):
+        raise UserError(f"This collection has no record in {store_path()}. Open it again.")
+    return found
 
 
 def _now() -> datetime:
     return datetime.now().astimezone().replace(microsecond=0)
-
-
-@contextmanager
-def _transaction(write: bool = False) -> Iterator[sqlite3.Connection]:
-    """Reading makes no file: until the first write, it sees an empty store in memory."""
-    path = store_path()
-    try:
-        if write:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        place = path if write or path.exists() else ":memory:"
-        with closing(sqlite3.connect(place, timeout=30, isolation_level=None)) as db:
-            db.execute("BEGIN IMMEDIATE" if write or not _version(db) else "BEGIN")
-            if _version(db) > FORMAT_VERSION:
-                raise UserError(
-                    f"The labels in {path} were stored by a newer Texture App. Upgrade to use them."
-                )
-            for statement in () if _version(db) else _SCHEMA:
-                db.execute(statement)
-            yield db
-            db.execute("COMMIT")
-    except (sqlite3.Error, OSError) as error:
-        raise UserError(
-            f"Cannot {'write' if write else 'read'} the labels in {path}: {error}. Check that the "
-            "disk has room; if the file is damaged, put a backup in its place or move it away."
-        ) from error
-
-
-def _version(db: sqlite3.Connection) -> int:
-    return db.execute("PRAGMA user_version").fetchone()[0]

@@ -3,14 +3,18 @@
 import threading
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from texture_app.data.demo import demo_folder
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.labels import store
-from texture_app.labels.editing import with_stored_labels
+from texture_app.labels.database import DamagedLabels
+from texture_app.labels.labelled import with_stored_labels
+from texture_app.labels.offers import Offer
+from texture_app.labels.store import LabelledCollection
 from texture_app.leaves.framing import Windows, cut_collection, has_whole_leaves, suggest_windows
 from texture_app.progress import Progress
 from texture_app.ui.jobs import Jobs
@@ -27,11 +31,14 @@ class State:
     def __init__(self) -> None:
         self.version = ""
         self.jobs = Jobs(self.changed)
-        self.pages: Collection | None = None  # the open folder's whole images
+        self.pages: LabelledCollection | None = None  # the open folder's whole images
         self.collection: Collection | None = None  # what trains: those, or their windows
         self.cutting = WindowChoice()
         self.whole_leaves = False
         self.suggested_windows: Windows | None = None
+        self.offers: list[Offer] = []  # names and sheets that wait for the user's word
+        self.sheets: list[Path] = []  # that lie with the images
+        self.taken: str | None = None  # what the last offer did
         self.run: Run | None = None
         self._by_key: dict[str, Sample] = {}
         self._revision: tuple[int, ...] = ()  # of the label store, when it was last read
@@ -62,41 +69,47 @@ class State:
         sheet: Path | None = None,
     ) -> None:
         """A `pattern` or a label `sheet` is stored, and holds for this folder from now on."""
-        with suppress(UserError):  # an unwritable workspace still opens a folder
-            self._revision = self._revision or store.revision()
         pages = collections.open_and_remember(folder, sheet, pattern, progress.part(0, 0.5))
+        cutting, offers = WindowChoice(), []
+        try:
+            offers = collections.offers_for(pages)
+            cutting = session.load_cutting(pages)
+        except UserError as error:
+            pages = replace(pages, notes=(*pages.notes, str(error)))
         progress("Looking for whole leaves", 0.5)
         whole_leaves = not pages.synthetic and has_whole_leaves(pages)
         suggested = suggest_windows(pages) if whole_leaves else None
-        self.show(pages, session.load_cutting(pages.root), progress.part(0.5, 1))
+        self.show(pages, cutting, progress.part(0.5, 1))
         self.whole_leaves, self.suggested_windows = whole_leaves, suggested
+        self.offers, self.sheets, self.taken = offers, collections.sheets_near(pages), None
         self.changed()
         session.note_opened(pages.root, pages.synthetic)
 
     def close(self) -> None:
         with self._lock:
             self.pages = self.collection = None
-            self._by_key = {}
+            self._by_key, self.offers = {}, []
         self.changed()
         session.update_session(folder=None, demo=False)
 
     def show(self, pages: Collection, cutting: WindowChoice, progress: Progress) -> None:
         windows = cutting.windows
         cut = cut_collection(pages, windows, cutting.regions, progress) if windows else pages
-        with self._lock:
-            self.cutting = cutting
+        with self._lock:  # labels may have been given meanwhile
             self._set(pages, cut)
-            if windows:  # each leaf of a sheet may have a label of its own
-                self.labels_changed()
+            self.cutting = cutting
+
+    def cut(self, cutting: WindowChoice, progress: Progress) -> None:
+        """Cut the open collection in this way from now on."""
+        pages = self.require_pages()
+        self.show(pages, cutting, progress)
+        session.save_cutting(pages, cutting)
 
     def labels_changed(self) -> None:
         """Take up the labels as they now stand in the store."""
         with self._lock:
             if self.pages and self.collection:
-                self._revision = store.revision()
-                pages = with_stored_labels(self.pages)
-                whole = self.collection is self.pages
-                self._set(pages, pages if whole else with_stored_labels(self.collection))
+                self._set(self.pages, self.collection)
 
     def follow_labels(self) -> None:
         """Notice labels that another process has given."""
@@ -105,8 +118,13 @@ class State:
                 self.labels_changed()
 
     def _set(self, pages: Collection, cut: Collection) -> None:
-        self._by_key = {sample.key: sample for sample in (*pages.samples, *cut.samples)}
-        self.pages, self.collection = pages, cut
+        with suppress(DamagedLabels):
+            self._revision = store.revision()  # first, so that no later label goes unnoticed
+        labelled = with_stored_labels(pages)
+        cut = labelled if cut is pages else with_stored_labels(cut)
+        shown = labelled.samples if cut is labelled else (*labelled.samples, *cut.samples)
+        self._by_key = {sample.key: sample for sample in shown}
+        self.pages, self.collection = labelled, cut
         self.changed()
 
     def find(self, key: str) -> Sample | None:
@@ -121,6 +139,10 @@ class State:
         if not self.collection:
             raise UserError("No collection is open. Open one in the Collection tab.")
         return self.collection
+
+    def require_pages(self) -> LabelledCollection:
+        self.require_collection()
+        return cast(LabelledCollection, self.pages)
 
     def require_run(self) -> Run:
         if not self.run:
@@ -154,6 +176,6 @@ class State:
         from texture_app.model.training import labels_digest
 
         run, collection = self.run, self.collection
-        if not (run and collection) or run.folder != str(collection.root):
+        if not (run and collection) or not store.belongs(collection, None, run.folder):
             return False
         return run.labels_digest != labels_digest(collection.samples)

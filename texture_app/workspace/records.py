@@ -19,24 +19,35 @@ class DamagedRecord(UserError):
 
 
 def write_record(path: Path, content: object) -> None:
-    adapter = TypeAdapter(type(content))
-    plain = adapter.dump_python(content)
-    text = json.dumps({"format": FORMAT_VERSION, "content": plain}, default=str)
+    text = record_text(content)
     with atomic_write(path) as scratch:
         scratch.write_text(text, "utf-8")
 
 
 def read_record(path: Path, kind: type[T]) -> T:
     try:
-        record = json.loads(path.read_bytes())
+        text = path.read_bytes()
+    except OSError:
+        text = b""
+    return parse_record(text, kind, str(path))
+
+
+def record_text(content: object) -> str:
+    plain = TypeAdapter(type(content)).dump_python(content)
+    return json.dumps({"format": FORMAT_VERSION, "content": plain}, default=str)
+
+
+def parse_record(text: str | bytes, kind: type[T], name: str) -> T:
+    try:
+        record = json.loads(text)
         if record["format"] > FORMAT_VERSION:
             raise UserError(
-                f"{path} was written by a newer Texture App (format {record['format']}; this one "
+                f"{name} was written by a newer Texture App (format {record['format']}; this one "
                 f"reads {FORMAT_VERSION}). Upgrade to open it."
             )
         return TypeAdapter(kind).validate_python(record["content"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise DamagedRecord(f"{path} is missing or damaged. Restore it from a backup.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamagedRecord(f"{name} is missing or damaged. Restore it from a backup.") from error
 
 
 def read_records(paths: Iterable[Path], kind: type[T]) -> tuple[list[T], list[str]]:

@@ -1,16 +1,23 @@
-"""What the app comes back to: the last collection and model, and how each folder is cut."""
+"""What the app comes back to: the last collection and model, and how each one is cut."""
 
-import hashlib
-import os
 import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from texture_app.data.samples import Box
+from texture_app.errors import UserError
+from texture_app.labels import store
+from texture_app.labels.store import LabelledCollection
 from texture_app.leaves.framing import Windows
 from texture_app.storage import workspace_folder
-from texture_app.workspace.records import DamagedRecord, read_record, write_record
+from texture_app.workspace.records import (
+    DamagedRecord,
+    parse_record,
+    read_record,
+    record_text,
+    write_record,
+)
 
 _MOST_RECENT = 6
 _UPDATING = threading.Lock()
@@ -49,15 +56,25 @@ def note_opened(root: Path, demo: bool) -> None:
     update_session(folder=str(root), demo=demo, recent=recent)
 
 
-def load_cutting(root: Path) -> WindowChoice:
-    path = _cutting_path(root)
-    return read_record(path, WindowChoice) if path.exists() else WindowChoice()
+def load_cutting(pages: LabelledCollection) -> WindowChoice:
+    if not (text := store.read_record(pages.record).cutting):
+        return WindowChoice()
+    try:
+        choice = parse_record(text, WindowChoice, "The cutting")
+    except UserError as error:
+        raise DamagedRecord(
+            "The record of this collection's windows and regions is damaged, so they are not used. "
+            "Choose them again; the names of the leaves are kept."
+        ) from error
+    now = {identity: image for image, identity in pages.identities.items()}
+    return replace(choice, regions={now.get(key, key): box for key, box in choice.regions.items()})
 
 
-def save_cutting(root: Path, cutting: WindowChoice) -> None:
-    write_record(_cutting_path(root), cutting)
+def save_cutting(pages: Any, choice: WindowChoice) -> None:
+    if isinstance(pages, Path):
+        from texture_app.workspace.collections import open_and_remember
 
-
-def _cutting_path(root: Path) -> Path:
-    name = hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
-    return workspace_folder() / "windows" / f"{name}.json"
+        pages = open_and_remember(pages)
+    regions = {pages.identities.get(image, image): box for image, box in choice.regions.items()}
+    text = record_text(replace(choice, regions=regions))
+    store.update_record(store.require_record(pages), cutting=text)

@@ -3,12 +3,14 @@
 import shutil
 import uuid
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from texture_app.errors import UserError
 from texture_app.storage import workspace_folder
 
+SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _LOOSE = "Uploaded images"
+_SHEETS = ".sheets"  # that came with a zip
 
 
 def keep_upload(fill: Callable[[Path], object]) -> Path:
@@ -17,8 +19,13 @@ def keep_upload(fill: Callable[[Path], object]) -> Path:
     arriving = place / ".arriving"
     try:
         fill(arriving)
+        arrived = sorted(arriving.iterdir())
+        if len(rest := [path for path in arrived if not is_sheet(path)]) == 1 and _is_zip(rest[0]):
+            (place / _SHEETS).mkdir()
+            for sheet in filter(is_sheet, arrived):
+                sheet.rename(place / _SHEETS / sheet.name)
         first, *others = arriving.iterdir()
-        if others or not (first.is_dir() or first.suffix.lower() == ".zip"):
+        if others or not (first.is_dir() or _is_zip(first)):
             return arriving.rename(place / _LOOSE)
         kept = first.rename(place / first.name)
         arriving.rmdir()
@@ -34,10 +41,23 @@ def kept_uploads() -> list[Path]:
     return sorted(found, key=lambda path: path.parent.stat().st_mtime, reverse=True)
 
 
+def sheets_uploaded_with(path: Path) -> list[Path]:
+    return sorted((path.parent / _SHEETS).glob("*")) if path in kept_uploads() else []
+
+
+def is_sheet(path: PurePath) -> bool:
+    """Not an office program's lock file."""
+    return path.suffix.lower() in SHEET_SUFFIXES and not path.name.startswith((".", "~"))
+
+
 def delete_upload(path: Path) -> None:
     if path not in kept_uploads():
         raise UserError(f"{path.name} is no uploaded copy, so the app does not delete it.")
     shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
 
 
 def _folder() -> Path:

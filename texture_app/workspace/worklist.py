@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.labels.determinations import Determination, joint_determination
-from texture_app.labels.editing import determinations
+from texture_app.labels.labelled import conflicts, determinations
 from texture_app.model.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -59,6 +59,11 @@ class Worklist:
         for sample in self.collection.labelled:
             members[str(sample.label)][sample.specimen] = None
         return {label: list(members[label]) for label in sorted(members, key=str.casefold)}
+
+    @cached_property
+    def conflicts(self) -> dict[str, list[str]]:
+        """The specimens whose images bear different labels, with those labels."""
+        return conflicts(self.collection.samples)
 
     def determination(self, specimen: str) -> Determination:
         return joint_determination([self._determinations[at] for at in self._members[specimen]])
