@@ -1,7 +1,6 @@
 """One number that turns scores into honest confidences."""
 
 import torch
-from scipy.optimize import minimize_scalar
 from torch import Tensor
 
 UNCALIBRATED_TEMPERATURE = 0.2
@@ -13,6 +12,8 @@ def fit_temperature(scores: Tensor, labels: Tensor, groups: Tensor) -> float | N
     As in Platt's method, half a mistake is added to those seen, so that a few specimens, all
     named correctly, do not give certainty.
     """
+    from scipy.optimize import minimize_scalar  # a third of a second, which classifying is spared
+
     if not len(scores) or scores.shape[1] < 2:
         return None
     scores = scores.double()
