@@ -3,21 +3,19 @@
 import hashlib
 import json
 import os
-import shutil
-import time
+import re
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 import platformdirs
-from pydantic import TypeAdapter, ValidationError
+import psutil
 
 from texture_app.errors import UserError
 
-T = TypeVar("T")
-_IN_USE_SECONDS = 24 * 3600
+_SCRATCH = re.compile(r"\.((?P<pid>\d{1,9})-)?[0-9a-f]{32}\.part")
 
 
 def workspace_folder() -> Path:
@@ -46,9 +44,10 @@ def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
 
     `durable=False` skips the flush to disk, for files that can be computed again.
     """
-    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    scratch = path.with_name(f".{os.getpid()}-{uuid.uuid4().hex}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        (_remove_leftovers if durable else _remove_leftovers_once)(path.parent)
         try:
             yield scratch
             if durable:
@@ -64,23 +63,14 @@ def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
         ) from error
 
 
-def remembered(path: Path, form: TypeAdapter[T], compute: Callable[[], T]) -> T:
-    """What `compute` gives, from the JSON at `path` if that is whole; else it is put there."""
-    with suppress(OSError, ValidationError):
-        return form.validate_json(path.read_bytes())
-    value = compute()
-    with suppress(UserError, ValueError), atomic_write(path, durable=False) as scratch:
-        scratch.write_bytes(form.dump_json(value))
-    return value
+def _remove_leftovers(folder: Path) -> None:
+    """Delete the scratch files of writers that were killed."""
+    with suppress(OSError):
+        for name in os.listdir(folder):  # noqa: PTH208 (a Path for each of many files is slow)
+            if (scratch := _SCRATCH.fullmatch(name)) and not (
+                scratch["pid"] and psutil.pid_exists(int(scratch["pid"]))
+            ):
+                (folder / name).unlink(missing_ok=True)
 
 
-def trim(folder: Path, most_bytes: int) -> None:
-    """Delete a cache folder's oldest entries past a size, but none that may still be in use."""
-    with suppress(OSError):  # another process may be trimming too
-        kept = 0
-        for changed, entry in sorted(
-            ((entry.stat().st_mtime, entry) for entry in folder.iterdir()), reverse=True
-        ):
-            kept += sum(path.stat().st_size for path in (entry, *entry.rglob("*")))
-            if kept > most_bytes and time.time() - changed > _IN_USE_SECONDS:
-                (shutil.rmtree if entry.is_dir() else os.unlink)(entry)
+_remove_leftovers_once = lru_cache(maxsize=4096)(_remove_leftovers)
