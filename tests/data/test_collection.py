@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from texture_app.data import archives, catalogue
+from texture_app.data import archives, catalogue, contents
 from texture_app.data.collection import read_collection
 from texture_app.data.demo import demo_folder, draw_window
 from texture_app.data.folders import clean_path, find_images
@@ -117,13 +117,13 @@ def test_a_pattern_for_specimens_alone_keeps_the_class_folders(make_folder):
 
 def test_junk_is_ignored_and_other_losses_are_listed(make_folder):
     junk = ["oak/._1.png", "__MACOSX/oak/1.png", ".git/1.png", "oak/Thumbs.db", ".DS_Store"]
-    folder = make_folder("oak/1.png", "oak/sheet.pdf", *junk)
+    folder = make_folder("oak/1.png", "oak/sheet.psd", *junk)
     (folder / "readme.txt").write_text("Collected in May")
     (folder / "oak/2.png").touch()
     before = sorted(folder.rglob("*"))
     collection = read_collection(folder)
     assert [s.name for s in collection.samples] == ["oak/1.png"]
-    assert [s.file for s in collection.skipped] == ["oak/sheet.pdf", "oak/2.png"]
+    assert [s.file for s in collection.skipped] == ["oak/sheet.psd", "oak/2.png"]
     assert sorted(folder.rglob("*")) == before
 
 
@@ -208,7 +208,7 @@ def test_bad_zips_are_refused_with_the_cause(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("large", [False, True])
 def test_reopening_decodes_only_what_changed(tmp_path, monkeypatch, large):
-    monkeypatch.setattr(catalogue, "_HASHED_WHOLE_BELOW", 0 if large else 10**6)
+    monkeypatch.setattr(contents, "HELD_WHOLE_BELOW", 0 if large else 10**6)
     for name in "ab":
         Image.new("RGB", (8, 8), "green" if name == "a" else "olive").save(tmp_path / f"{name}.bmp")
     before = read_collection(tmp_path)

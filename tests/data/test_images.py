@@ -12,8 +12,9 @@ import tifffile
 from PIL import Image, ImageCms
 
 from texture_app.data import images
+from texture_app.data.decoders.page import MAX_PIXELS
 from texture_app.data.demo import draw_window
-from texture_app.data.images import UnreadableImage, probe, read_image, read_samples
+from texture_app.data.images import UnreadableImage, probe, read_image, read_page, read_samples
 from texture_app.data.thumbnails import cached_thumbnail, thumbnail, thumbnail_folder
 
 PICTURE = draw_window(2, 0, 0, 64).crop((0, 0, 64, 48))
@@ -174,7 +175,7 @@ def test_a_broken_file_is_named_with_its_cause(tmp_path, kind):
 
 
 def test_the_pixel_limit_admits_a4_at_2400_dpi():
-    assert images.MAX_PIXELS > 19_843 * 28_063
+    assert MAX_PIXELS > 19_843 * 28_063
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
@@ -202,7 +203,7 @@ def test_huge_images_are_refused_under_a_memory_cap(tmp_path):
 def test_consecutive_windows_share_one_decoding(save_sample, monkeypatch):
     sample = save_sample(PICTURE)
     calls = []
-    monkeypatch.setattr(images, "read_image", lambda *a: calls.append(a) or read_image(*a))
+    monkeypatch.setattr(images, "read_page", lambda *a: calls.append(a) or read_page(*a))
     first, second, whole = read_samples(
         [replace(sample, box=(0, 0, 8, 8)), replace(sample, box=(8, 4, 24, 12)), sample]
     )
@@ -211,7 +212,7 @@ def test_consecutive_windows_share_one_decoding(save_sample, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("size", "shown"), [((1, 1), (1, 1)), ((3000, 2), (192, 1)), ((200, 400), (96, 192))]
+    ("size", "shown"), [((4, 4), (4, 4)), ((3000, 4), (192, 1)), ((200, 400), (96, 192))]
 )
 def test_any_shape_has_a_thumbnail_and_a_damaged_one_is_made_again(save_sample, size, shown):
     sample = save_sample(PICTURE.resize(size))

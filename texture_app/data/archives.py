@@ -13,6 +13,7 @@ from texture_app.storage import atomic_write
 MAX_UNPACKED_BYTES = 50 * 10**9
 KEPT_BYTES = 10 * 10**9  # of zips that were unpacked earlier
 _IN_USE_SECONDS = 24 * 3600  # another process may have the zip open
+MAX_DEPTH = 100  # of folders within folders
 MAX_MEMBERS = 500_000
 _MAX_EXPANSION = 200  # scans shrink a few times; only blank or hostile data shrinks this much
 _ALWAYS_ALLOWED_BYTES = 2 * 10**9
@@ -29,7 +30,7 @@ def is_junk(name: str) -> bool:
 
 
 def unpack(path: Path) -> Path:
-    """The folder that holds the zip's files. What is already there is not unpacked again."""
+    """The folder that holds the zip's files. Only what is missing or altered is unpacked."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
@@ -39,8 +40,11 @@ def unpack(path: Path) -> Path:
             cache.make_room(0 if folder.exists() else sum(m.file_size for m in members))
             folder.mkdir(parents=True, exist_ok=True)
             targets = {folder.joinpath(*parts): m for m in members if (parts := _safe_parts(m))}
+            for stray in set(folder.rglob("*")) - targets.keys():
+                if stray.is_file() and not is_junk(stray.name):  # `.part` files are being written
+                    stray.unlink()
             for target, member in targets.items():
-                if target.is_file() and target.stat().st_size == member.file_size:
+                if _is_copy(target, member):
                     continue
                 with (
                     archive.open(member) as source,
@@ -61,6 +65,16 @@ def unpack(path: Path) -> Path:
     return folder
 
 
+def _is_copy(target: Path, member: zipfile.ZipInfo) -> bool:
+    if not target.is_file() or target.stat().st_size != member.file_size:
+        return False
+    checksum = 0
+    with target.open("rb", buffering=0) as file:
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum == member.CRC
+
+
 def _check_limits(path: Path, members: list[zipfile.ZipInfo]) -> None:
     size = sum(member.file_size for member in members)
     plausible = max(_ALWAYS_ALLOWED_BYTES, path.stat().st_size * _MAX_EXPANSION)
@@ -68,6 +82,8 @@ def _check_limits(path: Path, members: list[zipfile.ZipInfo]) -> None:
         cause = "needs a password"
     elif len(members) > MAX_MEMBERS:
         cause = f"holds more than the limit of {MAX_MEMBERS:,} files"
+    elif any(len(_safe_parts(member)) > MAX_DEPTH for member in members):
+        raise UserError(f"{path.name} nests over {MAX_DEPTH} folders deep. Zip the images again.")
     elif size > (limit := min(MAX_UNPACKED_BYTES, plausible)):
         cause = f"would unpack to {size / 1e9:.1f} GB, over its limit of {limit / 1e9:.0f} GB"
     else:

@@ -1,26 +1,40 @@
 """Probing many files, and remembering the results so that none is decoded twice."""
 
-import hashlib
-import json
-import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
 
 from texture_app.cache import Cache
-from texture_app.data.images import UnreadableImage, file_digest, probe
-from texture_app.data.samples import Sample, Skipped
+from texture_app.data.contents import Contents
+from texture_app.data.depth import on_one_scale
+from texture_app.data.images import UnreadableImage, probe
+from texture_app.data.samples import Depth, Sample, Skipped
 from texture_app.progress import Progress
 
 _KEPT_BYTES = 10**9
-_HASHED_WHOLE_BELOW = 8 * 2**20
-_SAMPLED_BLOCKS, _BLOCK = 64, 4096
 _BATCH_FILES, _BATCH_BYTES = 64, 4 * 2**20
 _THREADS = 2  # each may hold a whole scan
 
-_Pages = list[list[Any]]  # digest, width, height, dpi, grey, page
+
+class _Page(NamedTuple):
+    """The fields of a `Sample` that its file's bytes decide."""
+
+    digest: str
+    size: tuple[int, int]
+    dpi: float | None
+    grey: bool
+    page: int | None
+    pixels: str
+    former_ids: tuple[str, ...]
+    depth: Depth | None
+    tone: tuple[int, int, int]
+
+
+_CATALOGUE = TypeAdapter(dict[str, list[_Page]])  # by the file's fingerprint
 
 
 def probe_files(
@@ -28,24 +42,22 @@ def probe_files(
 ) -> tuple[list[Sample], list[Skipped]]:
     """Unlabelled samples for the readable files of `{path: name}`, and reasons for the others."""
     cache = Cache("catalogues", _KEPT_BYTES)
-    known: dict[str, _Pages] = json.loads(cache.get(folder=root) or "{}")
-    current: dict[str, _Pages] = {}
+    key = {"folder": root, "fields": _Page._fields}
+    known = _CATALOGUE.validate_json(cache.get(**key) or "{}")
+    current: dict[str, list[_Page]] = {}
 
     def look(path: Path) -> list[Sample] | Skipped:
         name = files[path]
         mark = _fingerprint(path)
         if mark in known:
             current[mark] = known[mark]
-            return [
-                Sample(path, name, digest, name, (width, height), None, dpi, grey, page)
-                for digest, width, height, dpi, grey, page in known[mark]
-            ]
+            return [Sample(path, name, specimen=name, **page._asdict()) for page in known[mark]]
         try:
             pages = probe(path, name)
         except UnreadableImage as error:
             return Skipped(name, error.reason)
-        if mark:
-            current[mark] = [[s.digest, *s.size, s.dpi, s.grey, s.page] for s in pages]
+        if mark == pages[0].digest or (mark and mark == _fingerprint(path)):  # else it just changed
+            current[mark] = [_Page(*(getattr(s, field) for field in _Page._fields)) for s in pages]
         return pages
 
     results: list[list[Sample] | Skipped] = []
@@ -59,9 +71,9 @@ def probe_files(
         pool.shutdown(cancel_futures=True)
         kept = current if len(results) == len(files) else known | current
         if kept != known:
-            cache.put(json.dumps(kept).encode(), folder=root)
+            cache.put(_CATALOGUE.dump_json(kept), **key)
     samples = [sample for result in results if isinstance(result, list) for sample in result]
-    return samples, [result for result in results if isinstance(result, Skipped)]
+    return on_one_scale(samples), [result for result in results if isinstance(result, Skipped)]
 
 
 def _batches(paths: list[Path]) -> Iterator[list[Path]]:
@@ -79,17 +91,6 @@ def _batches(paths: list[Path]) -> Iterator[list[Path]]:
 
 
 def _fingerprint(path: Path) -> str:
-    """Changes when the file does, even if a copy or an editor restores its date."""
-    try:
-        status = path.stat()
-        if status.st_size < _HASHED_WHOLE_BELOW:
-            return file_digest(path)
-        facts = (os.fsencode(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        mark = hashlib.sha256(repr(facts).encode())
-        with path.open("rb") as file:
-            for block in range(_SAMPLED_BLOCKS):
-                file.seek(status.st_size * block // _SAMPLED_BLOCKS)
-                mark.update(file.read(_BLOCK))
-        return mark.hexdigest()
-    except OSError:
-        return ""  # `probe` gives the reason
+    with suppress(OSError), Contents(path) as contents:
+        return contents.fingerprint()
+    return ""  # `probe` gives the reason

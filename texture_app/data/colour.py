@@ -1,28 +1,110 @@
 """Any depth, colour space and transparency to 8-bit sRGB."""
 
 import io
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
 
 import numpy as np
 from PIL import Image, ImageCms
 
-TWELVE_BIT_WHITE = 4095
-_WHITE_LEVELS = (255, TWELVE_BIT_WHITE, 65535, 2**31 - 1)
-_FLOAT_OVERSHOOT = 2  # sharpening and resampling leave values a little above 1
-_ROWS_AT_ONCE = 256
-_TIFF_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
+from texture_app.data.depth import Levels, find_depth
+
+_VALUES_AT_ONCE = 2**18
+_D50_XYZ_TO_SRGB = np.array(  # for X, Y and Z as shares of white's, by Bradford's adaptation
+    [[3.02173, -1.61687, -0.40486], [-0.94375, 1.91614, 0.02761], [0.06937, -0.22899, 1.15962]]
+)
+
+
+@dataclass(frozen=True)
+class Raster:
+    """Pixels in a form that Pillow cannot hold."""
+
+    values: np.ndarray  # (height, width, channels)
+    space: str  # as Pillow's modes
+    levels: Levels | None = None  # where the file states them
+    alpha: np.ndarray | None = None
+    premultiplied: bool = False
+    inverted: bool = False
+    mixture: np.ndarray | None = None  # (channels, 3): the colour that each channel adds
+    profile: bytes | None = None
+    scanner: str = ""  # equal for files that were made alike
+    named: bool = False  # whether `scanner` holds a make or model
+
+    @classmethod
+    def of(cls, values: np.ndarray, profile: bytes | None = None) -> "Raster":
+        """Grey or RGB, perhaps followed by alpha."""
+        values = np.atleast_3d(values)
+        space = "RGB" if values.shape[2] >= 3 else "L"
+        alpha = values[..., len(space)] if values.shape[2] > len(space) else None
+        return cls(values[..., : len(space)], space, alpha=alpha, profile=profile)
+
+    def made_by(
+        self, levels: Levels | None, writer: str = "", density: object = None, *maker: object
+    ) -> "Raster":
+        names = [str(name) for name in maker if name]
+        scanner = " ".join(names or [writer, str(density)]) + f" {self.space} {self.values.dtype}"
+        return replace(self, levels=levels, scanner=scanner, named=bool(names))
+
+    def to_image(self, levels: Levels) -> Image.Image:
+        """In 8 bits. A few rows at a time, since a scan in floats would not fit in memory."""
+        height, width, channels = self.values.shape
+        space = "RGB" if self.space == "LAB" else self.space
+        image = Image.new(space, (width, height), None)
+        step = 1 + _VALUES_AT_ONCE // (width * channels)
+        opaque = self._alpha_levels(levels)
+        for top in range(0, height, step):
+            rows = slice(top, top + step)
+            shares = self._colours(rows, levels)
+            if self.alpha is not None:
+                opacity = _shares(self.alpha[rows, :, None], opaque)
+                blank = 0 if space == "CMYK" else 1
+                shares = shares * (1 if self.premultiplied else opacity) + blank * (1 - opacity)
+            strip = (shares.clip(0, 1) * 255).round().astype(np.uint8)
+            image.paste(Image.frombytes(space, (width, len(strip)), strip.tobytes()), (0, top))
+        image.info["icc_profile"] = self.profile
+        return image
+
+    def _colours(self, rows: slice, levels: Levels) -> np.ndarray:
+        values = self.values[rows]
+        if self.space == "LAB" and values.dtype.kind == "f":
+            return _lab_to_srgb(np.nan_to_num(values))
+        shares = _shares(values, levels)
+        if self.space == "LAB":
+            span = 256 * levels[1] / (levels[1] + 1)  # a and b are 0 at half of the range
+            return _lab_to_srgb(shares * (100, span, span) - (0, 128, 128))
+        if self.mixture is not None:
+            return shares @ self.mixture
+        return 1 - shares if self.inverted else shares
+
+    def _alpha_levels(self, levels: Levels) -> Levels:
+        """Alpha may fill the file's range while the colours do not."""
+        if self.alpha is None or self.alpha.itemsize == 1:
+            return levels
+        own = find_depth(self.alpha, "", named=False)
+        if self.alpha.dtype.kind == "f" and own.white == 1:
+            return 0, 1
+        return levels if own.white <= levels[1] else (own.black, own.white)
+
+
+def _shares(values: np.ndarray, levels: Levels) -> np.ndarray:
+    black, white = levels
+    shares = (values.astype(np.float32) - black) / np.float32(white - black)
+    return (np.nan_to_num(shares) if values.dtype.kind == "f" else shares).clip(0, 1)
+
+
+def _lab_to_srgb(lab: np.ndarray) -> np.ndarray:
+    roots = (lab[..., :1] + 16) / 116 + lab[..., [1, 0, 2]] * (1 / 500, 0, -1 / 200)
+    xyz = np.where(roots > 6 / 29, roots**3, (roots - 4 / 29) * 108 / 841)
+    linear = (xyz @ _D50_XYZ_TO_SRGB.T).clip(0, 1)
+    return np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
 
 
 def to_srgb(image: Image.Image) -> Image.Image:
-    """The picture as a colour-managed viewer shows it on white. May alter `image`."""
+    """An 8-bit picture as a colour-managed viewer shows it on white. May alter `image`."""
     profile = image.info.get("icc_profile")
     alpha = None
-    if image.mode.startswith(("I", "F")):
-        grey = to_eight_bits(np.asarray(image))
-        inverted = getattr(image, "tag_v2", {}).get(_TIFF_PHOTOMETRIC) == _WHITE_IS_ZERO
-        image = Image.fromarray(255 - grey if inverted else grey)
-    elif image.has_transparency_data:
+    if image.has_transparency_data:
         with_alpha = "LA" if image.mode in ("1", "L", "LA") else "RGBA"
         image = image if image.mode == with_alpha else image.convert(with_alpha)
         image, alpha = image.convert(with_alpha[:-1]), image.getchannel("A")
@@ -48,20 +130,6 @@ def is_grey(image: Image.Image) -> bool:
         if not pixels[0::3] == pixels[1::3] == pixels[2::3]:
             return False
     return True
-
-
-def to_eight_bits(values: np.ndarray) -> np.ndarray:
-    """Scale by the depth that the values fit, never by the brightest pixel, to keep exposure."""
-    brightest = values.max(where=np.isfinite(values), initial=0)
-    if values.dtype.kind == "f" and brightest <= _FLOAT_OVERSHOOT:
-        white = 1
-    else:
-        white = next((level for level in _WHITE_LEVELS if brightest <= level), brightest)
-    scaled = np.empty(values.shape, np.uint8)
-    for top in range(0, len(values), _ROWS_AT_ONCE):
-        rows = slice(top, top + _ROWS_AT_ONCE)
-        scaled[rows] = np.nan_to_num(values[rows] * (255 / white)).clip(0, 255).round()
-    return scaled
 
 
 @lru_cache(maxsize=8)

@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from texture_app.data.archives import is_junk, unpack
+from texture_app.data.archives import MAX_DEPTH, is_junk, unpack
 from texture_app.data.images import looks_like_image
 from texture_app.errors import UserError
 
 IMAGE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".jp2"}
-    | {".heic", ".heif", ".avif", ".ppm", ".pgm", ".pnm"}
+    | {".heic", ".heif", ".avif", ".ppm", ".pgm", ".pnm", ".pbm", ".pfm", ".pdf"}
+    | {".j2k", ".j2c", ".jpf", ".jpx", ".btf", ".tf8"}
 )
 _NEEDS_CONVERTING = frozenset(
-    {".pdf", ".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf", ".rw2"}
+    {".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf", ".rw2"}
 )
 _QUOTES = "\"'“”‘’"
 
@@ -59,6 +60,9 @@ def find_images(
         if real in visited or real in inside.parents:
             return
         visited.add(real)
+        if len(folder.parts) - len(root.parts) > MAX_DEPTH:
+            report(folder, f"It lies over {MAX_DEPTH} folders deep. Open it by itself.")
+            return
         try:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)

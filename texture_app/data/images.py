@@ -1,32 +1,31 @@
-"""The one decoder: any image file to upright 8-bit sRGB pages."""
+"""The one way in for pixels: any image file to upright 8-bit sRGB pages of square pixels."""
 
 import hashlib
-import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from importlib import import_module
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-from PIL import Image, ImageFile, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
-from texture_app.data.colour import TWELVE_BIT_WHITE, is_grey, to_eight_bits, to_srgb
-from texture_app.data.samples import Sample
+from texture_app.data.colour import Raster, is_grey, to_srgb
+from texture_app.data.contents import Contents, file_digest  # noqa: F401
+from texture_app.data.cutouts import render_cutout
+from texture_app.data.decoders.page import DAMAGED, TOO_LARGE, Density, Pages, Refused, StoredPage
+from texture_app.data.depth import Scales, find_depth, on_scale, scales_of
+from texture_app.data.samples import Depth, Sample
 from texture_app.errors import UserError
 
-MAX_PIXELS = 700_000_000  # an A4 sheet at 2400 dpi has 557 million
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # refused below
-warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")  # odd tags
+MIN_SIDE = 4
+CHANGED = "It changed after it was opened. Open it again."
 
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000")
-_PAGED_FORMATS = ("TIFF", "HEIF")  # the further frames of others are previews or animation
-_TIFF_SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
+_DECODERS = dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff") | {b"%PDF": "pdf"}
 _LOWEST_SCAN_DPI = 100  # editors and cameras write 1, 72 or 96 when they know no better
-_ORIENTATION, _EXIF_TAGS, _EXPOSURE_TIME = 0x112, 0x8769, 0x829A
+_MOST_STRETCH = 8  # beyond that, one of the two resolutions is a placeholder
+_DIGESTED_SIDE = 128
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -36,37 +35,56 @@ _TO_UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_TOO_LARGE = f"It has over {MAX_PIXELS // 10**6} million pixels. Crop it or scan at a lower dpi."
 _held: ContextVar[tuple[Sample, Image.Image] | None] = ContextVar("held page", default=None)
 
 
 class UnreadableImage(UserError):
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"Cannot read {path.name}. {reason}")
-        self.reason = reason
+        self.path, self.reason = path, reason
+
+
+class _Finished(NamedTuple):
+    pixels: Image.Image
+    dpi: float | None
+    depth: Depth | None
+    channel_pages: tuple[int, ...]
 
 
 def read_image(path: Path, page: int | None = None) -> Image.Image:
-    """One page (from 1; the first by default), upright, in sRGB, with transparency as white."""
-    if (held := _held.get()) and (held[0].path, held[0].page) == (path, page):
+    """One page (from 1; the first by default) of whatever the file holds now."""
+    with _opened(path) as (_, pages):
+        if page and page not in pages:
+            raise Refused(f"It has no page {page}. Open the folder again.")
+        return _finish(pages[page or min(pages)](), {}).pixels
+
+
+def read_page(sample: Sample) -> Image.Image:
+    """The sample's whole page, from the very bytes that it is named by, or `UnreadableImage`.
+
+    So whatever is computed from these pixels may be cached under the sample's key.
+    """
+    if (held := _held.get()) and _page_of(held[0]) == _page_of(sample):
         return held[1]
-    with _opened(path) as image:
-        frames = _page_frames(image)
-        if page and page > len(frames):
-            raise UnreadableImage(path, f"It has no page {page}. Open the folder again.")
-        return _decode(image, frames[(page or 1) - 1], path)[0]
+    with _opened(sample.path, sample.digest) as (contents, pages):
+        pixels = _finish(pages[sample.page or min(pages)](), scales_of([sample])).pixels
+        if contents.has_changed():
+            raise Refused(CHANGED)
+        return pixels
 
 
 def read_samples(samples: Iterable[Sample]) -> Iterator[Image.Image]:
     """Each sample's pixels, in order. Consecutive windows of a page share one decoding."""
-    for (path, page), run in groupby(samples, lambda sample: (sample.path, sample.page)):
-        image = read_image(path, page)
+    for _, run in groupby(samples, _page_of):
+        image = None
         for sample in run:
-            if sample.side:
+            image = image or read_page(sample)
+            if sample.outline:
+                yield render_cutout(image, sample)
+            elif sample.side:
                 yield image.crop(sample.box).resize(sample.extent, Image.Resampling.BICUBIC)
             else:
                 yield image.crop(sample.box) if sample.box else image
-        del image  # or two large scans would be held at once
 
 
 def probe(path: Path, name: str) -> list[Sample]:
@@ -74,16 +92,37 @@ def probe(path: Path, name: str) -> list[Sample]:
     return [page for page, _ in read_pages(path, name)]
 
 
-def read_pages(path: Path, name: str) -> Iterator[tuple[Sample, Image.Image]]:
-    """Each page with its pixels, which hold until the next page is asked for."""
-    with _opened(path) as image:
-        digest = file_digest(path)
-        frames = _page_frames(image)
-        for number, frame in enumerate(frames, 1):
-            pixels, dpi = _decode(image, frame, path)
-            page = number if len(frames) > 1 else None
-            grey = is_grey(pixels)
-            yield Sample(path, name, digest, name, pixels.size, None, dpi, grey, page), pixels
+def read_pages(
+    path: Path, name: str, scales: Scales | None = None
+) -> Iterator[tuple[Sample, Image.Image]]:
+    """Each page with its pixels, which hold until the next page is asked for.
+
+    `scales` is what other images have shown of the scanners' depths.
+    """
+    with _opened(path) as (contents, pages):
+        digest = contents.digest()
+        for number, decode in pages.items():
+            pixels, dpi, depth, channel_pages = _finish(decode(), scales or {})
+            if contents.has_changed():
+                raise Refused(CHANGED)
+            if min(pixels.size) < MIN_SIDE:
+                size = f"{pixels.width} × {pixels.height}"
+                raise Refused(f"It has only {size} pixels, too few for a texture. Scan it again.")
+            sample = Sample(
+                path,
+                name,
+                digest,
+                specimen=name,
+                size=pixels.size,
+                dpi=dpi,
+                grey=is_grey(pixels),
+                page=number if len(pages) > 1 else None,
+                pixels=_pixel_digest(pixels),
+                former_ids=tuple(f"{digest}-p{page}" for page in channel_pages),
+                depth=depth,
+                tone=_median_colour(pixels),
+            )
+            yield sample, pixels
 
 
 @contextmanager
@@ -102,119 +141,85 @@ def looks_like_image(path: Path) -> bool:
     return False
 
 
-def file_digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb", buffering=0) as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()[:32]
+def _page_of(sample: Sample) -> object:
+    return sample.path, sample.image_id, sample.depth
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
+def _opened(path: Path, digest: str | None = None) -> Iterator[tuple[Contents, Pages]]:
     """Open by content, whatever the extension, and give every failure its cause."""
     try:
-        file = path.open("rb")
+        contents = Contents(path)
     except OSError as error:
         reason = f"{error.strerror}. Check that the file is there and that you may read it."
         raise UnreadableImage(path, reason) from error
-    with file:
-        start = file.read(16)
+    with contents:
+        start = contents.file.read(16)
+        contents.file.seek(0)
+        decoder = import_module(f"texture_app.data.decoders.{_DECODERS.get(start[:4], 'common')}")
         try:
-            yield Image.open(file, formats=_heif_formats() if start[4:8] == b"ftyp" else _FORMATS)
-        except UnreadableImage:
-            raise
+            if digest and contents.digest() != digest:
+                raise Refused(CHANGED)
+            with decoder.open_pages(contents.file, start) as pages:
+                yield contents, pages
         except Exception as error:  # on damaged files, decoders raise errors of every type
             raise UnreadableImage(path, _cause(error, start)) from error
 
 
 def _cause(error: Exception, start: bytes) -> str:
+    if isinstance(error, Refused):
+        return str(error)
     if not start:
         return "The file is empty. Copy or scan it again."
     if isinstance(error, Image.DecompressionBombError):
-        return _TOO_LARGE
+        return TOO_LARGE
     if isinstance(error, MemoryError):
         return "It does not fit in this computer's free memory. Crop it or scan at a lower dpi."
-    if not isinstance(error, UnidentifiedImageError):
-        return "The file is truncated or damaged. Copy or scan it again."
+    if not isinstance(error, UnidentifiedImageError) or start[:4] in _DECODERS:
+        return DAMAGED
     if start.lstrip().startswith(b"<"):
         return "It is a web page or other text, not an image. Download the image itself."
-    if start.startswith(b"%PDF"):
-        return "It is a PDF, not an image. Save the scan as TIFF, PNG or JPEG."
-    if start.startswith((b"II", b"MM")):
-        return "The TIFF is truncated, damaged or of a rare kind. Save it again with 8 or 16 bits."
     return "It is not an image, or its start is damaged. Save it again as TIFF, PNG or JPEG."
 
 
-@cache
-def _heif_formats() -> tuple[str, ...]:
-    import pillow_heif
-
-    pillow_heif.register_heif_opener()
-    return ("HEIF", "AVIF")
-
-
-def _page_frames(image: ImageFile.ImageFile) -> list[int]:
-    if image.format not in _PAGED_FORMATS:
-        return [0]
-    frames = []
-    for frame in range(getattr(image, "n_frames", 1)):
-        image.seek(frame)
-        if not getattr(image, "tag_v2", {}).get(_TIFF_SUBFILE_TYPE, 0) & _PREVIEW_OR_MASK:
-            frames.append(frame)
-    return frames or [0]
+def _finish(page: StoredPage, scales: Scales) -> _Finished:
+    pixels, density, orientation, depth = page.pixels, page.density, page.orientation, None
+    channel_pages = page.channel_pages
+    del page  # so that a deep scan's values go as soon as they are converted
+    if isinstance(pixels, Raster):
+        if not (levels := pixels.levels):
+            depth = on_scale(find_depth(pixels.values, pixels.scanner, pixels.named), scales)
+            levels = depth.black, depth.white
+        pixels = pixels.to_image(levels)
+    pixels, dpi = _with_square_pixels(to_srgb(pixels), density)
+    if (turn := _TO_UPRIGHT.get(orientation)) is not None:
+        pixels = pixels.transpose(turn)
+    return _Finished(pixels, dpi, depth, channel_pages)
 
 
-def _decode(image: ImageFile.ImageFile, frame: int, path: Path) -> tuple[Image.Image, float | None]:
-    """A frame's finished pixels, and its scan resolution."""
-    image.seek(frame)
-    if image.width * image.height > MAX_PIXELS:
-        raise UnreadableImage(path, _TOO_LARGE)
-    deep_colour = image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile)
-    image.load()
-    turn, from_camera = _read_exif(image)
-    # A camera's 180, 300 or 350 dpi is a print size and says nothing of the subject's scale.
-    dpi = None if from_camera else _scan_dpi(image)
-    underfilled = deep_colour and np.max(image.getextrema()) <= TWELVE_BIT_WHITE >> 8
-    pixels = to_srgb(_with_low_bytes(image, frame, path) if underfilled else image)
-    return pixels if turn is None else pixels.transpose(turn), dpi
+def _with_square_pixels(
+    image: Image.Image, density: Density | None
+) -> tuple[Image.Image, float | None]:
+    """At the coarser of the two resolutions, which invents no detail."""
+    across, down = density or (0, 0)
+    dpi, finest = sorted((across, down))
+    if 1.01 * dpi < finest <= _MOST_STRETCH * dpi:
+        size = (round(image.width * dpi / across) or 1, round(image.height * dpi / down) or 1)
+        whole = abs(finest / dpi - round(finest / dpi)) < 0.01
+        image = image.resize(size, Image.Resampling.BOX if whole else Image.Resampling.BICUBIC)
+    else:
+        dpi = across
+    return image, float(round(dpi)) if _LOWEST_SCAN_DPI - 0.5 <= dpi < float("inf") else None
 
 
-def _read_exif(image: Image.Image) -> tuple[Image.Transpose | None, bool]:
-    """The turn that sets a loaded image upright, and whether a camera took it."""
-    turn, from_camera = None, False
-    with suppress(Exception):  # damaged metadata is no reason to refuse sound pixels
-        exif = image.getexif()
-        turn = _TO_UPRIGHT.get(exif.get(_ORIENTATION, 1))
-        from_camera = _EXPOSURE_TIME in exif.get_ifd(_EXIF_TAGS)
-    return turn, from_camera
+def _median_colour(image: Image.Image) -> tuple[int, int, int]:
+    few = image.resize((15, 15), Image.Resampling.NEAREST).tobytes()
+    red, green, blue = (sorted(few[channel::3])[len(few) // 6] for channel in range(3))
+    return red, green, blue
 
 
-def _with_low_bytes(high_bytes: Image.Image, frame: int, path: Path) -> Image.Image:
-    """Pillow keeps a 16-bit colour's high byte; told the other byte order, it keeps the low."""
-    native = ";16L" if sys.byteorder == "little" else ";16B"
-
-    def other_order(raw_mode: str) -> str:
-        raw_mode = raw_mode.replace(";16N", native)
-        return raw_mode[:-1] + ("B" if raw_mode.endswith("L") else "L")
-
-    with _opened(path) as low_bytes:
-        low_bytes.seek(frame)
-        low_bytes.tile = [
-            tile._replace(args=(other_order(tile.args[0]), *tile.args[1:]))
-            if isinstance(tile.args, tuple)
-            else tile._replace(args=other_order(str(tile.args)))
-            for tile in low_bytes.tile
-        ]
-        low_bytes.load()
-    values = np.asarray(high_bytes).astype(np.uint16)
-    values <<= 8
-    values |= np.asarray(low_bytes)
-    image = Image.fromarray(to_eight_bits(values))
-    image.info = high_bytes.info
-    return image
-
-
-def _scan_dpi(image: Image.Image) -> float | None:
-    dpi = float(image.info.get("dpi", (0, 0))[0])
-    return float(round(dpi)) if _LOWEST_SCAN_DPI - 0.5 <= dpi < float("inf") else None
+def _pixel_digest(image: Image.Image) -> str:
+    """Of a grid of the pixels, since hashing them all would take as long as decoding them."""
+    size = (min(image.width, _DIGESTED_SIDE), min(image.height, _DIGESTED_SIDE))
+    grid = image if size == image.size else image.resize(size, Image.Resampling.NEAREST)
+    return hashlib.sha256(repr(image.size).encode() + grid.tobytes()).hexdigest()[:32]
