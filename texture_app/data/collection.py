@@ -1,13 +1,13 @@
 """Opening a folder or zip of images, with labels from its layout or from a sheet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from texture_app.data.catalogue import probe_files
 from texture_app.data.demo import is_demo
-from texture_app.data.folders import clean_path, find_images, image_root
+from texture_app.data.folders import IMAGE_SUFFIXES, clean_path, find_images, image_root
 from texture_app.data.layouts import (
     SHEET,
     Placement,
@@ -18,11 +18,14 @@ from texture_app.data.layouts import (
     specimen_folder,
     tell_apart,
 )
+from texture_app.data.matching import match_rows
 from texture_app.data.naming import counted, listed, relative_name
 from texture_app.data.samples import Collection, Sample, Skipped
-from texture_app.data.sheets import SheetRow, match_rows, read_sheet
+from texture_app.data.sheets import Sheet, SheetRow, read_sheet
 from texture_app.errors import UserError
 from texture_app.progress import SILENT, Progress
+
+_MASKS_NOTE = "Left out {} in mask folders."
 
 
 def read_collection(
@@ -30,11 +33,15 @@ def read_collection(
     labels: Path | None = None,
     pattern: str | None = None,
     progress: Progress = SILENT,
+    encoding: str | None = None,
 ) -> Collection:
-    """Every readable image under `folder`. With a sheet of `labels`, only it gives labels."""
+    """Every readable image under `folder`. With a sheet of `labels`, only it gives labels.
+
+    `encoding` is the sheet's, if that is neither Unicode nor Windows-1252.
+    """
     given = clean_path(folder).absolute()
-    sheet = clean_path(labels) if labels else None
-    rows = read_sheet(sheet) if sheet else []
+    path = clean_path(labels) if labels else None
+    sheet = (path, read_sheet(path, encoding)) if path else None
     source = image_root(given).resolve()
     root = source if source.is_dir() else source.parent
 
@@ -47,26 +54,81 @@ def read_collection(
     files = {path: relative_name(path, root) for path in find_images(source, report)}
     masks = mask_files(list(files.values()))
     files = {path: name for path, name in files.items() if name not in masks}
-    names = list(files.values())
-    layout = dict(zip(names, read_layout(names, (pattern or "").strip() or None), strict=True))
+    layout = _layout(list(files.values()), pattern)  # before the slow part, as it may be refused
     samples, unreadable = probe_files(source, files, progress)
-    placements = [layout[sample.name] for sample in samples]
+    options = {"labels": path and path.absolute(), "pattern": pattern, "encoding": encoding}
+    found = Collection(
+        # A zip keeps its identity, and so its stored labels, when its contents change.
+        root=given.resolve() if given.is_file() and source.is_dir() else root,
+        samples=tuple(samples),
+        skipped=tuple(skipped + unreadable),
+        notes=(_MASKS_NOTE.format(counted(len(masks), "file")),) * bool(masks),
+        synthetic=is_demo(root),
+        options={name: str(value) for name, value in options.items() if value},
+    )
+    return _labelled(found, layout, sheet)
 
+
+def with_pattern(collection: Collection, pattern: str | None) -> Collection:
+    """What `read_collection` gives with this pattern and no sheet, without reading the files."""
+    unreadable = [
+        s.file for s in collection.skipped if Path(s.file).suffix.lower() in IMAGE_SUFFIXES
+    ]
+    names = sorted({*(s.name for s in collection.samples), *unreadable}, key=lambda n: n.split("/"))
+    masks = [note for note in collection.notes if note.endswith(_MASKS_NOTE.split("{}")[1])]
+    bare = replace(collection, notes=tuple(masks), options={"pattern": pattern} if pattern else {})
+    return _labelled(bare, _layout(names, pattern), None)
+
+
+def match_sheet(
+    collection: Collection, rows: Sequence[SheetRow], sheet: Path
+) -> tuple[dict[int, SheetRow], list[SheetRow]]:
+    """The rows that add to an open collection, by position, and those that match no image.
+
+    A specimen that the rows give two names stays one specimen, unless the sheet's numbers plainly
+    start again in each species.
+    """
+    samples = collection.samples
+    matched, unmatched = match_rows(sheet, rows, samples)
+    labels = defaultdict(set)
+    for row in matched.values():
+        if row.specimen and row.label:
+            labels[row.specimen].add(row.label)
+    shared = {specimen for specimen, found in labels.items() if len(found) > 1}
+    renumbered = len(shared - collection.specimens.keys()) > 1
+    unplaced = [Placement(None, SHEET, None, SHEET)] * len(samples)
+    placed = _placed_by_sheet(samples, unplaced, matched, renumbered)
+    return {
+        at: replace(row, specimen=placed[at].specimen) for at, row in matched.items()
+    }, unmatched
+
+
+def _layout(names: Sequence[str], pattern: str | None) -> dict[str, Placement]:
+    return dict(zip(names, read_layout(names, (pattern or "").strip() or None), strict=True))
+
+
+def _labelled(
+    found: Collection, layout: Mapping[str, Placement], sheet: tuple[Path, Sheet] | None
+) -> Collection:
+    samples = found.samples
+    placements = [layout[sample.name] for sample in samples]
     matched: dict[int, SheetRow] = {}
     unmatched: list[SheetRow] = []
     if sheet:
-        matched, unmatched = match_rows(sheet, rows, samples)
+        path, rows = sheet
+        matched, unmatched = match_rows(path, rows, samples)
         if rows and samples and not matched:
-            raise UserError(
-                f"No row of {sheet.name} names an image in {given.name}: it has '{rows[0].file}', "
-                f"the folder has '{samples[0].name}'. Choose the matching folder or mend the names."
+            cause = (
+                f"No row of {path.name} names an image in {found.root.name}: it has "
+                f"'{rows[0].file}', the folder has '{samples[0].name}'. Choose the matching folder "
+                "or mend the names."
             )
+            raise UserError(" ".join([cause, *rows.notes]))
         placements = _placed_by_sheet(samples, placements, matched)
     placements = join_shots([sample.name for sample in samples], placements)
 
-    collection = Collection(
-        # A zip keeps its identity, and so its stored labels, when its contents change.
-        root=given.resolve() if given.is_file() and source.is_dir() else root,
+    collection = replace(
+        found,
         samples=tuple(
             replace(
                 sample,
@@ -76,26 +138,24 @@ def read_collection(
             )
             for at, (sample, place) in enumerate(zip(samples, placements, strict=True))
         ),
-        skipped=tuple(skipped + unreadable),
-        synthetic=is_demo(root),
-        options={
-            k: str(v)
-            for k, v in (("labels", sheet and sheet.absolute()), ("pattern", pattern))
-            if v
-        },
         rows_without_image=tuple(row.file or f"row {row.number}" for row in unmatched),
         images_without_row=tuple(
             dict.fromkeys(s.name for at, s in enumerate(samples) if sheet and at not in matched)
         ),
     )
-    return replace(collection, notes=tuple(_notes(collection, placements, len(masks))))
+    notes = (*_notes(collection, placements), *(sheet[1].notes if sheet else ()), *found.notes)
+    return replace(collection, notes=notes)
 
 
 def _placed_by_sheet(
-    samples: Sequence[Sample], placements: Sequence[Placement], rows: dict[int, SheetRow]
+    samples: Sequence[Sample],
+    placements: Sequence[Placement],
+    rows: dict[int, SheetRow],
+    may_be_renumbered: bool = True,
 ) -> list[Placement]:
     labels = [rows[at].label if at in rows else None for at in range(len(samples))]
     specimens = [rows[at].specimen if at in rows else None for at in range(len(samples))]
+    specimens = tell_apart(specimens, labels) if may_be_renumbered else specimens
     file_labels = defaultdict(set)
     for sample, label in zip(samples, labels, strict=True):
         file_labels[sample.name].add(label)
@@ -107,7 +167,7 @@ def _placed_by_sheet(
 
     placed = []
     for sample, place, label, specimen, folder in zip(
-        samples, placements, labels, tell_apart(specimens, labels), folders, strict=True
+        samples, placements, labels, specimens, folders, strict=True
     ):
         if by_folder and folder and not place.specimen:
             place = replace(place, specimen=folder, specimen_source="folders")
@@ -120,7 +180,7 @@ def _placed_by_sheet(
     return placed
 
 
-def _notes(collection: Collection, placements: Sequence[Placement], masks: int) -> list[str]:
+def _notes(collection: Collection, placements: Sequence[Placement]) -> list[str]:
     notes = []
     if collection.synthetic:
         notes.append("These images are synthetic: the program drew them.")
@@ -141,6 +201,9 @@ def _notes(collection: Collection, placements: Sequence[Placement], masks: int) 
     paged = Counter(sample.name for sample in samples if sample.page)
     listings = {
         "Files of several pages, each read as an image": list(paged),
+        "Dark images that state no depth, scaled like the brighter ones of their scanner": [
+            sample.name for sample in samples if sample.depth and sample.depth.borrowed
+        ],
         "Specimens with more than one label": [
             specimen
             for specimen, members in collection.specimens.items()
@@ -150,6 +213,4 @@ def _notes(collection: Collection, placements: Sequence[Placement], masks: int) 
         "Images with no row in the sheet, left unlabelled": collection.images_without_row,
     }
     notes += [f"{what}: {listed(names)}." for what, names in listings.items() if names]
-    if masks:
-        notes.append(f"Left out {counted(masks, 'file')} in mask folders.")
     return notes
