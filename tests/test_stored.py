@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import pytest
 
@@ -57,8 +57,8 @@ def test_every_kind_of_stage_answers_as_it_did_also_once_saved_again(stored, nam
 
 def test_names_given_leaf_by_leaf(stored, monkeypatch):
     monkeypatch.setenv("TEXTURE_APP_HOME", str(stored / "leaves"))
-    choice = session.load_cutting(PurePosixPath(session.load_session().folder))
     pages = open_collection(stored / "leaves/sheets")
+    choice = session.load_cutting(pages)
     cut = editing.with_stored_labels(cut_collection(pages, choice.windows, choice.regions))
     then = json.loads((stored / "more-answers.json").read_text("utf-8"))["leaves"]
     assert {(s.name, s.leaf, s.label) for s in cut.samples} == {
@@ -79,6 +79,6 @@ def test_runs_autoencoders_and_settings(stored):
     resumed = api.pretrain(stored / "scans", path, steps=1, resume=path)
     assert (saved.name, saved.history, faults) == ("Veins", resumed.history[:-1], [])
 
-    cutting = session.load_cutting(PurePosixPath(run.folder))
+    cutting = session.load_cutting(open_collection(stored / "scans"))
     assert (cutting.windows, *cutting.regions.values()) == (Windows(32, 2), (0, 0, 48, 48))
     assert [row["gaussians"] for row in load_comparison().rows] == [1, 2]

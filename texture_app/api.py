@@ -27,6 +27,7 @@ from texture_app.insight.kernel import ImageKernel, kernel_of
 from texture_app.insight.suspects import Suspect, find_suspects
 from texture_app.labels.classes import in_spelling_of
 from texture_app.labels.editing import renamed_since
+from texture_app.labels.store import record_id
 from texture_app.model.classification import classify_pictures
 from texture_app.model.prediction import Prediction
 from texture_app.model.texture_model import TextureModel, load_model
@@ -203,7 +204,7 @@ def predict(
         progress: Hears how far the work is, and can stop it.
     """
     collection, loaded = _opened(collection), _model(model)
-    renamed = loaded.renamed(renamed_since(collection, loaded.card.created))
+    renamed = loaded.renamed(renamed_since(record_id(collection), None, loaded.card.created))
     return fair_predictions(collection, renamed, None, progress)
 
 

@@ -8,7 +8,7 @@ from texture_app.errors import UserError
 from texture_app.export.darwin_core import identification_rows
 from texture_app.export.label_tables import image_rows, specimen_rows
 from texture_app.export.tables import write_table
-from texture_app.labels.editing import determinations
+from texture_app.labels.labelled import determinations
 from texture_app.model.prediction import Prediction
 
 TABLES = {"images": image_rows, "specimens": specimen_rows, "darwin-core": identification_rows}
