@@ -9,10 +9,11 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
+from texture_app.data.catalogue import scales_among
 from texture_app.data.collection import read_collection
 from texture_app.data.demo import draw_window
-from texture_app.data.depth import scales_of
-from texture_app.data.images import UnreadableImage, probe, read_image, read_page, read_pages
+from texture_app.data.depth import on_scale
+from texture_app.data.images import UnreadableImage, probe, read_image, read_page
 
 PICTURE = draw_window(2, 0, 0, 64).crop((0, 0, 64, 48))
 RGB = np.asarray(PICTURE)
@@ -146,9 +147,11 @@ def test_dark_and_bright_images_of_one_scanner_share_a_scale(tmp_path, bits, sig
         assert len(samples) == 4
         for sample in samples:
             assert error(read_page(sample), pictures.get(sample.label, GREY)) <= 1
-    [(alone, pixels)] = read_pages(samples[1].path, "1.tif", scales_of(samples))
-    assert error(pixels, DARK) <= 1 and alone.key == samples[1].key
-    assert signed or probe(samples[1].path, "1.tif")[0].key != alone.key
+    [alone] = probe(samples[1].path, samples[1].name)
+    scaled = on_scale(alone, scales_among(sample.path for sample in samples))
+    assert scaled.key == samples[1].key and error(read_page(scaled), DARK) <= 1
+    assert signed or scaled.key != alone.key
+    assert abs(scaled.tone[0] - np.median(DARK)) <= 1
 
 
 @pytest.mark.parametrize("deep", [False, True])

@@ -1,6 +1,6 @@
 """Probing many files, and remembering the results so that none is decoded twice."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -10,13 +10,14 @@ from pydantic import TypeAdapter
 
 from texture_app.cache import Cache
 from texture_app.data.contents import Contents
-from texture_app.data.depth import on_one_scale
+from texture_app.data.depth import Scales, on_one_scale, scales_of
 from texture_app.data.images import UnreadableImage, probe
 from texture_app.data.samples import Depth, Sample, Skipped
 from texture_app.progress import Progress
 
 _KEPT_BYTES = 10**9
 _BATCH_FILES, _BATCH_BYTES = 64, 4 * 2**20
+_PNG_DEPTH_AT = 24
 _THREADS = 2  # each may hold a whole scan
 
 
@@ -74,6 +75,27 @@ def probe_files(
             cache.put(_CATALOGUE.dump_json(kept), **key)
     samples = [sample for result in results if isinstance(result, list) for sample in result]
     return on_one_scale(samples), [result for result in results if isinstance(result, Skipped)]
+
+
+def scales_among(paths: Iterable[Path]) -> Scales:
+    """What these files show of their scanners' depths. Only deep images are decoded for it."""
+    deep, samples = list(filter(_is_deep, paths)), []
+    for path in deep if deep[1:] else ():
+        with suppress(UnreadableImage):
+            samples += probe(path, path.name)
+    return scales_of(samples)
+
+
+def _is_deep(path: Path) -> bool:
+    with suppress(Exception), path.open("rb") as file:  # reading it will give the reason
+        start = file.read(_PNG_DEPTH_AT + 1)
+        if start.startswith((b"II", b"MM")):
+            import tifffile
+
+            with tifffile.TiffFile(path) as tiff:
+                return tiff.pages.first.bitspersample >= 16
+        return start.startswith(b"\x89PNG") and start[_PNG_DEPTH_AT] == 16
+    return False
 
 
 def _batches(paths: list[Path]) -> Iterator[list[Path]]:

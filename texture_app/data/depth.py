@@ -66,27 +66,32 @@ def is_spread(values: np.ndarray, bits: int, levels: Levels) -> bool:
     return any(_on_steps(distinct, levels[0], step) for step in _steps(bits, levels))
 
 
-def scales_of(samples: Iterable[Sample], known: Scales | None = None) -> dict[str, Levels]:
+def scales_of(samples: Iterable[Sample]) -> dict[str, Levels]:
     """The widest levels that each scanner gave."""
-    scales = dict(known or {})
+    scales: dict[str, Levels] = {}
     for depth in filter(None, (sample.depth for sample in samples)):
         own = (depth.black, depth.white)
         scales[depth.scanner] = max(scales.get(depth.scanner, own), own, key=_width)
     return scales
 
 
-def on_scale(depth: Depth, scales: Scales) -> Depth:
+def on_scale(sample: Sample, scales: Scales) -> Sample:
     """A dark image takes the levels that brighter ones showed its scanner to have."""
+    if not (depth := sample.depth) or depth.certain:
+        return sample
     own = (depth.black, depth.white)
-    black, white = max(own, scales.get(depth.scanner, own), key=_width)
-    if depth.certain or (black, white) == own:
-        return depth
-    return replace(depth, black=black, white=white, borrowed=True)
+    black, white = levels = max(own, scales.get(depth.scanner, own), key=_width)
+    if levels == own:
+        return sample
+    values = depth.black + np.divide(sample.tone or (0, 0, 0), 255) * _width(own)
+    red, green, blue = map(round, 255 * (values - black) / _width(levels))
+    depth = replace(depth, black=black, white=white, borrowed=True)
+    return replace(sample, depth=depth, tone=(red, green, blue))
 
 
 def on_one_scale(samples: Sequence[Sample]) -> list[Sample]:
     scales = scales_of(samples)
-    return [replace(s, depth=on_scale(s.depth, scales)) if s.depth else s for s in samples]
+    return [on_scale(sample, scales) for sample in samples]
 
 
 def _width(levels: Levels) -> float:

@@ -15,12 +15,12 @@ from texture_app.data.colour import Raster, is_grey, to_srgb
 from texture_app.data.contents import Contents, file_digest  # noqa: F401
 from texture_app.data.cutouts import render_cutout
 from texture_app.data.decoders.page import DAMAGED, TOO_LARGE, Density, Pages, Refused, StoredPage
-from texture_app.data.depth import Scales, find_depth, on_scale, scales_of
+from texture_app.data.depth import find_depth
 from texture_app.data.samples import Depth, Sample
 from texture_app.errors import UserError
 
 MIN_SIDE = 4
-CHANGED = "It changed after it was opened. Open it again."
+_CHANGED = "It changed after it was opened. Open it again."
 
 _DECODERS = dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff") | {b"%PDF": "pdf"}
 _LOWEST_SCAN_DPI = 100  # editors and cameras write 1, 72 or 96 when they know no better
@@ -44,6 +44,10 @@ class UnreadableImage(UserError):
         self.path, self.reason = path, reason
 
 
+class ChangedImage(UnreadableImage):
+    """A sample's file has gone, or holds other bytes than when it was opened."""
+
+
 class _Finished(NamedTuple):
     pixels: Image.Image
     dpi: float | None
@@ -56,20 +60,20 @@ def read_image(path: Path, page: int | None = None) -> Image.Image:
     with _opened(path) as (_, pages):
         if page and page not in pages:
             raise Refused(f"It has no page {page}. Open the folder again.")
-        return _finish(pages[page or min(pages)](), {}).pixels
+        return _finish(pages[page or min(pages)]()).pixels
 
 
 def read_page(sample: Sample) -> Image.Image:
-    """The sample's whole page, from the very bytes that it is named by, or `UnreadableImage`.
+    """The sample's whole page, from the very bytes that it is named by, or `ChangedImage`.
 
     So whatever is computed from these pixels may be cached under the sample's key.
     """
     if (held := _held.get()) and _page_of(held[0]) == _page_of(sample):
         return held[1]
     with _opened(sample.path, sample.digest) as (contents, pages):
-        pixels = _finish(pages[sample.page or min(pages)](), scales_of([sample])).pixels
+        pixels = _finish(pages[sample.page or min(pages)](), sample.depth).pixels
         if contents.has_changed():
-            raise Refused(CHANGED)
+            raise Refused(_CHANGED)
         return pixels
 
 
@@ -92,19 +96,14 @@ def probe(path: Path, name: str) -> list[Sample]:
     return [page for page, _ in read_pages(path, name)]
 
 
-def read_pages(
-    path: Path, name: str, scales: Scales | None = None
-) -> Iterator[tuple[Sample, Image.Image]]:
-    """Each page with its pixels, which hold until the next page is asked for.
-
-    `scales` is what other images have shown of the scanners' depths.
-    """
+def read_pages(path: Path, name: str) -> Iterator[tuple[Sample, Image.Image]]:
+    """Each page with its pixels, which hold until the next page is asked for."""
     with _opened(path) as (contents, pages):
         digest = contents.digest()
         for number, decode in pages.items():
-            pixels, dpi, depth, channel_pages = _finish(decode(), scales or {})
+            pixels, dpi, depth, channel_pages = _finish(decode())
             if contents.has_changed():
-                raise Refused(CHANGED)
+                raise Refused(_CHANGED)
             if min(pixels.size) < MIN_SIDE:
                 size = f"{pixels.width} × {pixels.height}"
                 raise Refused(f"It has only {size} pixels, too few for a texture. Scan it again.")
@@ -152,17 +151,19 @@ def _opened(path: Path, digest: str | None = None) -> Iterator[tuple[Contents, P
         contents = Contents(path)
     except OSError as error:
         reason = f"{error.strerror}. Check that the file is there and that you may read it."
-        raise UnreadableImage(path, reason) from error
+        raise (ChangedImage if digest else UnreadableImage)(path, reason) from error
     with contents:
         start = contents.file.read(16)
         contents.file.seek(0)
         decoder = import_module(f"texture_app.data.decoders.{_DECODERS.get(start[:4], 'common')}")
         try:
             if digest and contents.digest() != digest:
-                raise Refused(CHANGED)
+                raise Refused(_CHANGED)
             with decoder.open_pages(contents.file, start) as pages:
                 yield contents, pages
         except Exception as error:  # on damaged files, decoders raise errors of every type
+            if digest and (contents.has_changed() or error.args == (_CHANGED,)):
+                raise ChangedImage(path, _CHANGED) from error
             raise UnreadableImage(path, _cause(error, start)) from error
 
 
@@ -182,13 +183,13 @@ def _cause(error: Exception, start: bytes) -> str:
     return "It is not an image, or its start is damaged. Save it again as TIFF, PNG or JPEG."
 
 
-def _finish(page: StoredPage, scales: Scales) -> _Finished:
-    pixels, density, orientation, depth = page.pixels, page.density, page.orientation, None
+def _finish(page: StoredPage, depth: Depth | None = None) -> _Finished:
+    pixels, density, orientation = page.pixels, page.density, page.orientation
     channel_pages = page.channel_pages
     del page  # so that a deep scan's values go as soon as they are converted
     if isinstance(pixels, Raster):
         if not (levels := pixels.levels):
-            depth = on_scale(find_depth(pixels.values, pixels.scanner, pixels.named), scales)
+            depth = depth or find_depth(pixels.values, pixels.scanner, pixels.named)
             levels = depth.black, depth.white
         pixels = pixels.to_image(levels)
     pixels, dpi = _with_square_pixels(to_srgb(pixels), density)

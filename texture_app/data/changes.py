@@ -1,0 +1,103 @@
+"""Carrying on when files change or go while a collection is open."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Container
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from texture_app.data.contents import file_digest
+from texture_app.data.depth import on_one_scale
+from texture_app.data.images import ChangedImage, UnreadableImage, probe
+from texture_app.data.naming import listed
+from texture_app.data.samples import Collection, Sample, Skipped
+
+R = TypeVar("R")
+
+_NOTE = "Files changed after the folder was opened."
+
+
+class ChangedFiles(UserWarning):
+    pass
+
+
+def despite_changes(
+    collection: Collection, job: Callable[[Collection], R], *, in_place: bool = False
+) -> R:
+    """`job(collection)`. If a file changes under it, it starts again with the files as they are.
+
+    What it had done is in the cache by then. `in_place` is for a result with a row for each of the
+    collection's samples, from which none may be left out.
+    """
+    read_again: set[Path] = set()
+    while True:
+        try:
+            return job(collection)
+        except ChangedImage as error:
+            restless = read_again & {error.path}
+            current = refreshed(collection, restless)
+            lost = len(current.samples) < len(collection.samples)
+            if (in_place and lost) or all(s.path != error.path for s in collection.samples):
+                raise
+            if current.notes != collection.notes:
+                warnings.warn(current.notes[-1], ChangedFiles, stacklevel=2)
+            read_again.add(error.path)
+            collection = current
+
+
+def change_notes(collection: Collection) -> list[str]:
+    return [note for note in collection.notes if note.startswith(_NOTE)]
+
+
+def refreshed(collection: Collection, restless: Container[Path] = ()) -> Collection:
+    """Files that changed are read again under their labels. Those that cannot be are skipped."""
+    by_file: dict[Path, list[Sample]] = defaultdict(list)
+    for sample in collection.samples:
+        by_file[sample.path].append(sample)
+    anew: dict[Path, dict[int | None, Sample]] = {}
+    lost: dict[Path, Skipped] = {}
+    for path, samples in by_file.items():
+        try:
+            if path in restless:
+                raise UnreadableImage(path, "It keeps changing. Open it again once it is finished.")
+            if not _is_unchanged(samples[0]):
+                anew[path] = _pages_now(samples)
+        except UnreadableImage as error:
+            lost[path] = Skipped(samples[0].name, error.reason)
+    if not (anew or lost):
+        return collection
+
+    def current(old: Sample) -> Sample:
+        if old.path not in anew:
+            return old
+        new = anew[old.path][old.page]
+        return replace(new, label=old.label, specimen=old.specimen, columns=old.columns)
+
+    listings = {"Read again": anew, "Left out": lost}
+    sentences = [
+        f"{what}: {listed(by_file[path][0].name for path in paths)}."
+        for what, paths in listings.items()
+        if paths
+    ]
+    return replace(
+        collection,
+        samples=tuple(on_one_scale([current(s) for s in collection.samples if s.path not in lost])),
+        skipped=(*collection.skipped, *lost.values()),
+        notes=(*collection.notes, " ".join([_NOTE, *sentences])),
+    )
+
+
+def _is_unchanged(sample: Sample) -> bool:
+    try:
+        return file_digest(sample.path) == sample.digest
+    except OSError:
+        return False
+
+
+def _pages_now(samples: list[Sample]) -> dict[int | None, Sample]:
+    path = samples[0].path
+    pages = {page.page: page for page in probe(path, samples[0].name)}
+    if any(sample.box or sample.page not in pages for sample in samples):
+        raise UnreadableImage(path, "Its leaves or pages may have moved. Open the folder again.")
+    return pages
