@@ -1,12 +1,16 @@
 """A vector for each image, for maps, suggestions, suspects and users' own statistics."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from texture_app.data.samples import Sample
-from texture_app.encoding.arrays import sketch
+from texture_app.data.splits import group_ids
+from texture_app.encoding.arrays import sketch, unit
+from texture_app.encoding.neighbours import MOST_NEIGHBOURS, fit_neighbour_autoencoder
 from texture_app.errors import UserError
 from texture_app.features.augmentation import View
 from texture_app.features.autoencoder import Autoencoder
@@ -15,11 +19,13 @@ from texture_app.features.extraction import Descriptors, Extractor
 from texture_app.model.describer import Describer, fit_describer
 from texture_app.model.planning import plan
 from texture_app.model.texture_model import TextureModel
+from texture_app.model.unlabelled import choose_by_specimen
 from texture_app.model.vectors import describe
 from texture_app.progress import Progress
 from texture_app.recipes import RECIPES, Recipe
 
 EMBEDDING_SIZE = 2048
+LIKENESS_SHARE = 0.6  # the code's, wherever images are shown or paired by how alike they are
 
 
 def describe_all(
@@ -32,6 +38,30 @@ def describe_all(
     sources, plans = plan(recipe, samples, own, progress.part(0, 0.02))
     views, extractor = [View(sample) for sample in samples], Extractor(FeatureCache())
     return fit_describer(recipe, sources, plans, views, extractor, {}, progress.part(0.02, 1))
+
+
+def neighbour_codes(samples: Sequence[Sample], vectors: Tensor, progress: Progress) -> Tensor:
+    """Each image's code, from an autoencoder that is fitted on these images without labels."""
+    groups = group_ids([replace(sample, label=None) for sample in samples])
+    rows = choose_by_specimen(samples, groups.tolist(), RECIPES["default"].unlabelled)
+    # How many species there are is not known, but a small collection has few of each.
+    neighbours = min(max(len(set(groups[rows])) // 8, 3), MOST_NEIGHBOURS)
+    return fit_neighbour_autoencoder(
+        vectors, torch.tensor(rows), torch.from_numpy(groups), neighbours, progress
+    )[1]
+
+
+def with_codes(vectors: Tensor, codes: Tensor) -> Tensor:
+    """Rows of length one, whose inner products say how alike two images or specimens are."""
+    plain, coded = (1 - LIKENESS_SHARE) ** 0.5 * unit(vectors), LIKENESS_SHARE**0.5 * unit(codes)
+    return torch.cat([plain, coded], dim=1)
+
+
+def texture_alone(samples: Sequence[Sample], progress: Progress) -> np.ndarray:
+    """Vectors for a map that no model or label has shaped."""
+    vectors = describe_all(samples, RECIPES["default"], progress.part(0, 0.9))[1]
+    codes = neighbour_codes(samples, vectors, progress.part(0.9, 1))
+    return with_codes(sketch(vectors, EMBEDDING_SIZE // 2), codes).numpy()
 
 
 def embed_samples(

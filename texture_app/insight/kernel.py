@@ -1,48 +1,64 @@
 """How alike every two images of a collection are, whatever their labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
 
 from texture_app.data.samples import Sample
-from texture_app.encoding.arrays import sketch
-from texture_app.encoding.least_squares import gram_matrix
+from texture_app.encoding.arrays import inner_products, sketch
 from texture_app.errors import UserError
-from texture_app.insight.embedding import describe_all
-from texture_app.insight.twins import find_twins
+from texture_app.insight.embedding import describe_all, neighbour_codes
+from texture_app.insight.twins import Twins
 from texture_app.progress import Progress
 from texture_app.recipes import RECIPES
 
-EXACT_IMAGES, SKETCH_SIZE = 3000, 8192  # larger collections are compared by their sketches
-MOST_IMAGES = 30_000  # a kernel of 3.6 GB
+EXACT_IMAGES = 2500  # of more, the kernel is Nyström's approximation, from sketches
+LANDMARKS, SKETCH_SIZE = 1024, 4096
+MOST_IMAGES = 100_000  # vectors of 3.4 GB
 
 
 @dataclass(frozen=True, eq=False)
 class ImageKernel:
+    """The kernel has a mean diagonal of one. It is kept as a factor, so memory grows linearly."""
+
     samples: tuple[Sample, ...]
-    matrix: Tensor  # (images, images), of mean diagonal one
-    twins: Sequence[tuple[int, int]] = ()  # positions of pictures that are nearly the same
+    points: Tensor  # (images, landmarks), whose inner products it is, off the diagonal
+    diagonal: Tensor
+    codes: Tensor  # (images, size): the neighbour autoencoder's, of length one
+    twins: Twins = field(default_factory=Twins)
 
-
-def require_comparable(samples: Sequence[Sample]) -> None:
-    if len(samples) > MOST_IMAGES:
-        raise UserError(
-            f"Suggestions and suspects compare every two images, up to {MOST_IMAGES:,} of them, "
-            f"and here are {len(samples):,}. Work on a part of the folder at a time."
-        )
+    def gram(self, rows: Tensor) -> Tensor:
+        points = self.points[rows]
+        gram = inner_products(points, points)
+        gram.diagonal().copy_(self.diagonal[rows])
+        return gram
 
 
 def kernel_of(samples: Sequence[Sample], progress: Progress) -> ImageKernel:
-    require_comparable(samples)
-    vectors = describe_all(samples, RECIPES["default"], progress.part(0, 0.95))[1]
-    return compute_kernel(samples, vectors, progress.part(0.95, 1))
+    if len(samples) > MOST_IMAGES:
+        raise UserError(
+            f"Suggestions and suspects compare up to {MOST_IMAGES:,} images, and here are "
+            f"{len(samples):,}. Work on a part of the folder at a time."
+        )
+    vectors = describe_all(samples, RECIPES["default"], progress.part(0, 0.9))[1]
+    codes = neighbour_codes(samples, vectors, progress.part(0.9, 1))
+    return ImageKernel(tuple(samples), *factor_kernel(vectors), codes)
 
 
-def compute_kernel(samples: Sequence[Sample], vectors: Tensor, progress: Progress) -> ImageKernel:
+def factor_kernel(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    """Points with the vectors' inner products, and the vectors' squares, at a mean of one."""
+    landmarks, chunks = vectors, [vectors]
     if len(vectors) > EXACT_IMAGES:
-        vectors = torch.cat([sketch(rows, SKETCH_SIZE).half() for rows in vectors.split(64)])
-    kernel = gram_matrix(vectors, torch.arange(len(vectors)), progress.part(0, 0.5))
-    kernel /= kernel.diagonal().mean().clamp_min(1e-12)
-    return ImageKernel(tuple(samples), kernel, find_twins(samples, kernel, progress.part(0.5, 1)))
+        chunks = [sketch(rows, SKETCH_SIZE).half() for rows in vectors.split(512)]
+        landmarks = torch.cat(chunks)[torch.linspace(0, len(vectors) - 1, LANDMARKS).long()]
+    gram = inner_products(landmarks, landmarks)
+    energy = gram.diagonal().mean().clamp_min(1e-12)
+    # Repeated images make the matrix singular.
+    root = torch.linalg.cholesky((gram / energy).double() + 1e-4 * torch.eye(len(gram))).float()
+    if landmarks is vectors:
+        return root, root.square().sum(1)
+    cross = torch.cat([inner_products(rows, landmarks) for rows in chunks]) / energy
+    points = torch.linalg.solve_triangular(root.T, cross, upper=True, left=False)
+    return points, torch.cat([rows.float().square().sum(1) for rows in chunks]) / energy

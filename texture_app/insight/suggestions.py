@@ -8,12 +8,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from texture_app.data.samples import Collection
-from texture_app.encoding.arrays import seeded
-from texture_app.encoding.holdout import has_classmates, spread_over_classes
+from texture_app.encoding.arrays import inner_products, seeded
+from texture_app.encoding.holdout import group_means, has_classmates, spread_over_classes
 from texture_app.encoding.kernel_ridge import KernelRidge, one_hot
+from texture_app.insight.embedding import with_codes
 from texture_app.insight.kernel import ImageKernel
 from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE, fit_temperature
 from texture_app.model.novelty import RIDGE, fit_novelty_rule
+from texture_app.model.unlabelled import code_share
 
 MOST_TEACHERS = 2000  # labelled images that the suggestions are fitted on
 PLANNED = 24  # the head of the queue, where each choice allows for those before it
@@ -43,9 +45,8 @@ class Suggester:
         self.names = list(self.members)
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.groups = torch.tensor([self.numbers[s.specimen] for s in kernel.samples])
-        between = self._by_specimen(self._by_specimen(kernel.matrix).T)  # (specimens, specimens)
-        lengths = between.diagonal().clamp_min(1e-12).sqrt()
-        self.cosines = between / lengths / lengths[:, None]
+        means = (group_means(rows, self.groups) for rows in (kernel.points, kernel.codes))
+        self.places = with_codes(*means)  # of the specimens
 
     def suggest(self, labels: Sequence[str | None]) -> Suggestions:
         """`labels` are the images' present ones, in the order of `kernel.samples`."""
@@ -54,14 +55,11 @@ class Suggester:
         y = torch.tensor([-1 if label is None else numbers[label] for label in labels])
         waiting = self.groups[y < 0].unique()
         named = self.groups[y >= 0].unique()
-        probabilities = torch.zeros(len(self.names), 0)
-        doubt, novelty, temperature = (
-            torch.ones(len(self.names)),
-            torch.zeros(len(self.names)),
-            None,
-        )
+        probabilities, temperature = torch.zeros(len(self.names), 0), None
+        doubt, novelty = torch.ones(len(self.names)), torch.zeros(len(self.names))
         if classes:
-            scores, novelty, temperature = self._fit(y)
+            share = code_share(len(named), len(self.names) - len(named), len(classes))
+            scores, novelty, temperature = self._fit(y, share)
             probabilities = (scores / (temperature or UNCALIBRATED_TEMPERATURE)).softmax(1)
             top = functional.pad(scores, (0, 1)).topk(2).values
             doubt = (1 - top[:, 0] + top[:, 1]).clamp_min(0.05)
@@ -78,7 +76,7 @@ class Suggester:
     def look_alikes(self, specimen: str, among: Sequence[str], most: int) -> list[str]:
         """Those of `among` that are likest the specimen, the likest first."""
         others = [self.numbers[name] for name in among if name != specimen]
-        order = self.cosines[self.numbers[specimen], others].argsort(descending=True)
+        order = (self.places @ self.places[self.numbers[specimen]])[others].argsort(descending=True)
         return [self.names[others[at]] for at in order[:most].tolist()]
 
     def groups_of(self, specimens: Sequence[str], size: int = 8) -> list[list[str]]:
@@ -87,33 +85,43 @@ class Suggester:
         groups: list[list[str]] = []
         limit = 0.8 * self._usual_cosine()
         while left and len(groups) < PLANNED:
-            first = self.numbers[left[0]]
+            cosines = self.places @ self.places[self.numbers[left[0]]]
             alike = self.look_alikes(left[0], left, size - 1)
-            groups.append(
-                [left[0], *(s for s in alike if self.cosines[first, self.numbers[s]] > limit)]
-            )
+            groups.append([left[0], *(s for s in alike if cosines[self.numbers[s]] > limit)])
             left = [name for name in left if name not in groups[-1]]
         return [group for group in groups if len(group) > 1]
 
     def _usual_cosine(self) -> float:
         """The cosine between a typical specimen and its nearest neighbour."""
-        some = self.cosines[:: 1 + len(self.names) // 500]
+        some = self.places[:: 1 + len(self.names) // 100] @ self.places.T
         return float(some.topk(min(2, len(self.names))).values[:, -1].median())
 
-    def _fit(self, y: Tensor) -> tuple[Tensor, Tensor, float | None]:
-        """The scores and novelty of each specimen that waits, and the calibration."""
+    def _fit(self, y: Tensor, share: float) -> tuple[Tensor, Tensor, float | None]:
+        """The scores and novelty of each specimen that waits, and the calibration.
+
+        As in a model, the code has its `share` in the scores, and none in the novelty.
+        """
         rows = (y >= 0).nonzero()[:, 0]
         rows = rows[spread_over_classes(y[rows], self.groups[rows], MOST_TEACHERS)]
-        labels, groups, kernel = y[rows], self.groups[rows], self.kernel.matrix
-        fitted = KernelRidge(kernel[rows[:, None], rows], one_hot(labels), RIDGE)
-        rule = fit_novelty_rule(fitted, groups, labels >= 0)
         asked = torch.isin(self.groups, self.groups[y < 0])
-        cross, novelty = kernel[:, rows], torch.zeros(len(y), 1)
-        novelty[asked, 0] = rule.novelty(fitted, cross[asked], kernel.diagonal()[asked])
+        labels, groups, kernel = y[rows], self.groups[rows], self.kernel
+        gram, cross = kernel.gram(rows), inner_products(kernel.points[asked], kernel.points[rows])
+        fitted = KernelRidge(gram, one_hot(labels), RIDGE)
+        rule = fit_novelty_rule(fitted, groups, labels >= 0)
+        novelty, scores = torch.zeros(len(y), 1), torch.zeros(len(y), int(y.max()) + 1)
+        novelty[asked, 0] = rule.novelty(fitted, cross, kernel.diagonal[asked])
+        if share:
+            codes = kernel.codes[rows]
+            fitted = KernelRidge(gram.lerp(codes @ codes.T, share), fitted.targets, RIDGE)
+            cross = cross.lerp(kernel.codes[asked] @ codes.T, share)
+        scores[asked] = fitted.predict(cross)
         known = has_classmates(labels, groups)
         temperature = fit_temperature(fitted.held_out(groups)[known], labels[known], groups[known])
-        scores = self._by_specimen(fitted.predict(cross))
-        return scores, self._by_specimen(novelty)[:, 0], temperature
+        return (
+            group_means(scores, self.groups),
+            group_means(novelty, self.groups)[:, 0],
+            temperature,
+        )
 
     def _order(self, waiting: Tensor, named: Tensor, doubt: Tensor) -> list[int]:
         """Greedily, the doubtful specimen whose name would explain the most of the doubtful ones.
@@ -123,10 +131,9 @@ class Suggester:
         weights = doubt[waiting] ** 2
         drawn = (weights * torch.rand(len(waiting), generator=seeded(0))).argsort(descending=True)
         pool, weights = waiting[drawn[:POOL]], weights[drawn[:POOL]]
-        named = named[:: 1 + len(named) // MOST_TEACHERS]
-        shared = self.cosines[named[:, None], pool]
-        known = self.cosines[named[:, None], named] + NOISE * torch.eye(len(named))
-        left = self.cosines[pool[:, None], pool] - shared.T @ torch.linalg.solve(known, shared)
+        known, open_ = self.places[named[:: 1 + len(named) // POOL]], self.places[pool]
+        shared, among = known @ open_.T, known @ known.T + NOISE * torch.eye(len(known))
+        left = open_ @ open_.T - shared.T @ torch.linalg.solve(among, shared)
         chosen: list[int] = []
         for _ in range(min(PLANNED, len(pool))):
             worth = weights * (left.clamp_min(0).square() @ weights) / (left.diagonal() + NOISE)
@@ -136,7 +143,3 @@ class Suggester:
         first = pool[chosen].tolist()
         rest = waiting[doubt[waiting].argsort(descending=True, stable=True)].tolist()
         return list(dict.fromkeys(first + rest))
-
-    def _by_specimen(self, rows: Tensor) -> Tensor:
-        total = torch.zeros(len(self.names), rows.shape[1]).index_add_(0, self.groups, rows)
-        return total.div_(self.groups.bincount()[:, None])

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
 from texture_app.encoding.holdout import has_classmates
 from texture_app.encoding.kernel_ridge import KernelRidge, one_hot
-from texture_app.encoding.least_squares import BLOCK_ROWS, deal_blocks
-from texture_app.insight.kernel import ImageKernel
+from texture_app.encoding.least_squares import deal_blocks
+from texture_app.insight.kernel import EXACT_IMAGES, ImageKernel
+from texture_app.progress import SILENT, Progress
 
 RIDGE = 0.3  # higher than a model's, so that other wrong labels sway the scores less
 
@@ -41,32 +41,36 @@ class Suspect:
         }
 
 
-def find_suspects(kernel: ImageKernel, labels: Sequence[str | None]) -> list[Suspect]:
+def find_suspects(
+    kernel: ImageKernel, labels: Sequence[str | None], progress: Progress = SILENT
+) -> list[Suspect]:
     """Twins under different names, then contradicted labels, then other twins."""
     samples = [replace(s, label=label) for s, label in zip(kernel.samples, labels, strict=True)]
-    suspects = [_repeated(samples[twin], samples[at]) for twin, at in kernel.twins]
-    suspects += _contradicted(samples, kernel.matrix)
+    suspects = [
+        _repeated(samples[twin], samples[at]) for twin, at in kernel.twins.among(samples, progress)
+    ]
+    suspects += _contradicted(samples, kernel)
     return sorted(suspects, key=lambda suspect: -suspect.doubt)
 
 
-def _contradicted(samples: Sequence[Sample], kernel: Tensor) -> Iterator[Suspect]:
+def _contradicted(samples: Sequence[Sample], kernel: ImageKernel) -> Iterator[Suspect]:
     rows = [at for at, sample in enumerate(samples) if sample.label is not None]
     labelled = [samples[at] for at in rows]
     classes = sorted({str(sample.label) for sample in labelled})
     if len(classes) < 2:
         return
-    y = torch.tensor([classes.index(str(sample.label)) for sample in labelled])
+    numbers = [classes.index(str(sample.label)) for sample in labelled]
+    y = torch.tensor(numbers)
     groups, targets = torch.from_numpy(group_ids(labelled)), one_hot(y)
     scores = torch.empty_like(targets)
-    for block in deal_blocks(y, groups, BLOCK_ROWS):
-        own = torch.tensor(rows)[block]
-        fitted = KernelRidge(kernel[own[:, None], own], targets[block], RIDGE)
+    for block in deal_blocks(y, groups, EXACT_IMAGES):
+        fitted = KernelRidge(kernel.gram(torch.tensor(rows)[block]), targets[block], RIDGE)
         scores[block] = fitted.held_out(groups[block])
 
     has_support = has_classmates(y, groups)
     members = defaultdict(list)
     for at, sample in enumerate(labelled):
-        members[sample.specimen, int(y[at])].append(at)
+        members[sample.specimen, numbers[at]].append(at)
     for (_, label), own_rows in members.items():
         mean = scores[own_rows].mean(0)
         best = int(mean.argmax())
