@@ -1,5 +1,4 @@
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -14,9 +13,7 @@ from texture_app.leaves.framing import (
     Windows,
     cut_collection,
     frame,
-    has_whole_leaves,
     scan_profile,
-    suggest_windows,
 )
 
 LARGE, OTHER, TINY = (190, 250, 400, 220, 70), (500, 230, 360, 170, 100), (660, 460, 50, 26, 0)
@@ -35,6 +32,10 @@ def collection_of(*samples):
     return Collection(samples[0].path.parent, samples)
 
 
+def framing_of(samples):
+    return replace(scan_profile(samples), tones=(), from_pages=False)
+
+
 def sides(windows):
     return {(w.box[2] - w.box[0], w.box[3] - w.box[1]) for w in windows}
 
@@ -48,7 +49,7 @@ def test_each_leaf_becomes_a_specimen_and_small_ones_are_reported(scan):
     assert cut.classes == {"oak": 10} and sides(cut.samples) == {(48, 48)}
     [skipped] = cut.skipped
     assert skipped.reason.startswith("Leaf 3 is too small for a window of 48 px")
-    assert scan_profile(cut.samples) == ScanProfile(windows=True, size=48)
+    assert framing_of(cut.samples) == ScanProfile(windows=True, size=48)
 
 
 def test_a_named_specimen_stays_whole(scan):
@@ -61,7 +62,7 @@ def test_mixed_resolutions_are_cut_to_one_scale(scan):
     cut = cut_collection(collection_of(*pages), Windows(64, 1))
     assert [sides([window]) for window in cut.samples] == [{(32, 32)}, {(64, 64)}, {(64, 64)}]
     assert [image.size for image in read_samples(cut.samples)] == [(64, 64)] * 3
-    assert scan_profile(cut.samples) == ScanProfile(windows=True, size=64, dpi=600)
+    assert framing_of(cut.samples) == ScanProfile(windows=True, size=64, dpi=600)
 
 
 def test_one_small_picture_is_used_whole_and_the_rest_stay_windows(scan, draw_scan, save_sample):
@@ -69,7 +70,7 @@ def test_one_small_picture_is_used_whole_and_the_rest_stay_windows(scan, draw_sc
     cut = cut_collection(collection_of(scan(LARGE), small), Windows(64, 3))
     assert cut.notes[0].startswith("Cut 3 windows of 64 px from 1 leaf.")
     assert cut.notes[1] == "Used whole, being hardly larger than a window: small.png."
-    assert scan_profile(cut.samples) == ScanProfile(windows=True, size=64)
+    assert framing_of(cut.samples) == ScanProfile(windows=True, size=64)
 
 
 def test_a_region_chosen_by_hand(scan):
@@ -82,23 +83,13 @@ def test_a_region_chosen_by_hand(scan):
         frame(page, WINDOW_MODEL, region=(900, 0, 950, 50))
 
 
-def test_windows_are_suggested_only_for_finely_scanned_leaves(scan, draw_scan, save_sample):
-    coarse = collection_of(scan(LARGE))
-    fine = collection_of(save_sample(draw_scan(LARGE)[0].resize((3200, 2560)), "fine.bmp"))
-    texture = collection_of(save_sample(draw_window(0, 0, 0), "window.png"))
-    assert [has_whole_leaves(c) for c in (coarse, fine, texture)] == [True, True, False]
-    assert [suggest_windows(c) for c in (coarse, fine, texture)] == [None, Windows(), None]
-    assert suggest_windows(replace(coarse, samples=())) is None
-
-
 def test_ready_cut_windows_are_told_from_photos_and_small_whole_leaves(draw_scan, save_sample):
     window = save_sample(draw_window(0, 0, 0), "window.png", dpi=(1200, 1200))
     photo = save_sample(draw_window(0, 0, 0).crop((0, 0, 96, 128)).convert("L"), "photo.png")
     leaf = save_sample(draw_scan(LARGE, equipment=False)[0].resize((224, 224)), "leaf.png")
-    assert scan_profile([window]) == ScanProfile(windows=True, size=128, dpi=1200)
-    assert scan_profile([photo]) == ScanProfile(grey=True)
-    assert scan_profile([leaf]) == ScanProfile()
-    assert ScanProfile(**json.loads(json.dumps(asdict(WINDOW_MODEL)))) == WINDOW_MODEL
+    assert framing_of([window]) == ScanProfile(windows=True, size=128, dpi=1200)
+    assert framing_of([photo]) == ScanProfile(grey=True)
+    assert framing_of([leaf]) == ScanProfile()
 
 
 def test_sizes_alone_decide_that_an_image_is_used_whole(save_sample):

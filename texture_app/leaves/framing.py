@@ -1,84 +1,82 @@
-"""Whether pictures are used whole or as windows, in training and afterwards."""
+"""Whether pages are read whole, as cut-out leaves or as windows, in training and afterwards."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from math import sqrt
 from statistics import median
 
-from pydantic import TypeAdapter
-
-from texture_app.cache import Cache
-from texture_app.data.images import UnreadableImage, read_image
+from texture_app.data.images import UnreadableImage
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Box, Collection, Sample, Skipped
 from texture_app.errors import UserError
-from texture_app.leaves.finding import (
-    Leaf,
-    close_up,
-    filled_with_leaf,
-    find_leaves,
-    leaves_on_sheet,
+from texture_app.labels.labelled import name_leaves
+from texture_app.leaves.pictures import (
+    CUT_ALL_OVER,
+    READ_WHOLE,
+    WINDOWS_ACROSS,
+    Pictures,
+    chosen_part,
+    cut_out,
+    cut_windows,
 )
+from texture_app.leaves.profile import (
+    ScanProfile,
+    differences,
+    has_other_dpi,
+    tone_spans,
+    usual_dpi,
+)
+from texture_app.leaves.sheet import FINDING, lie_on_a_ground, survey, survey_ahead
+from texture_app.leaves.windows import SMALLEST_WINDOW, Windows
 from texture_app.progress import SILENT, Progress
+from texture_app.recipes import RECIPES, Recipe
 
-_SMALLEST_WINDOW = 16
+Regions = Mapping[str, Box]  # chosen by hand, by `image_id`
+
 _LARGEST_READY_CUT = 512
-_STILL_ONE_WINDOW = 1.5  # times a window's side
-_SAME_DPI = 1.05
-_LOOKED_AT = 5
-_NO_SHEET = "No plain background was found, so windows were cut from all over the image."
-_WORTHWHILE_WINDOWS = 24  # room on a leaf; with less, its whole image shows the same detail
-_CUTS = Cache("cuts", 10**8)
-_Cut = tuple[dict[int, list[Box]], list[str]]  # the windows of each leaf, and notes
-_CUT_FORMAT = TypeAdapter(_Cut)
+_FINE_LEAF = 64 * WINDOWS_ACROSS  # the root of its area; a smaller one's outline shows it all
 
 
-@dataclass(frozen=True)
-class Windows:
-    size: int = 128
-    count: int = 12  # on a leaf, at most
+def as_seen(
+    collection: Collection,
+    recipe: Recipe = RECIPES["default"],
+    regions: Regions | None = None,
+    progress: Progress = SILENT,
+) -> Collection:
+    """The collection as this recipe reads it: with whole leaves cut out, or as it is.
 
-    def __post_init__(self) -> None:
-        if self.size < _SMALLEST_WINDOW or self.count < 1:
-            raise UserError(
-                f"Cannot cut {self.count} windows of {self.size} px. Ask for one or more, of "
-                f"{_SMALLEST_WINDOW} px or more."
-            )
-
-
-@dataclass(frozen=True)
-class ScanProfile:
-    """What a model remembers of the pictures that it learnt from."""
-
-    windows: bool = False
-    size: int | None = None  # of a window, in pixels at `dpi`
-    dpi: float | None = None
-    grey: bool = False
-
-
-@dataclass(frozen=True)
-class Pictures:
-    leaves: list[list[Sample]]  # the pictures to classify, by leaf
-    notes: tuple[str, ...] = ()
-
-
-def has_whole_leaves(collection: Collection) -> bool:
-    return bool(_typical_leaves(collection.samples))
-
-
-def suggest_windows(collection: Collection) -> Windows | None:
-    """Windows for whole leaves that are scanned finely enough to lose detail when shrunk."""
-    windows = Windows()
-    leaves = _typical_leaves(collection.samples)
-    room = [len(leaf.windows(windows.size, _WORTHWHILE_WINDOWS)) for leaf in leaves]
-    return windows if room and min(room) > 0 and median(room) == _WORTHWHILE_WINDOWS else None
+    Windows, and leaves that are cut out already, stay so.
+    """
+    pages = collection.samples
+    if not recipe.cut_out:
+        return _uncut(collection) if any(page.outline for page in pages) else collection
+    if any(page.box for page in pages) or not lie_on_a_ground(pages, progress.part(0, 0.05)):
+        return collection
+    survey_ahead(pages, progress.part(0.05, 0.95))
+    profile = _profile_for_cutting(collection.labelled or pages)
+    cut, close_ups = _cut_pages(
+        collection, lambda page: cut_out(page, profile), regions, progress.part(0.95, 1)
+    )
+    if not cut.samples:
+        raise UserError(
+            f"No leaf was found in any image of {collection.root.name}, only bare ground. To "
+            "learn from the images as they are, set cut_out=false."
+        )
+    leaves = sum(bool(sample.outline) for sample in cut.samples)
+    beside = ", each with windows from inside its blade" * profile.blade_windows
+    notes = [f"Cut out {_leaves(leaves)}{beside}, so that nothing is learnt from the ground."]
+    if close_ups:
+        notes.append(f"Read whole, for want of a plain background: {listed(close_ups)}.")
+    if lost := _lost_species(collection, cut):
+        notes.append(f"No leaf was found in any image of {lost}. Choose their regions by hand.")
+    return replace(cut, notes=(*cut.notes, *notes))
 
 
 def cut_collection(
     collection: Collection,
     windows: Windows,
-    regions: Mapping[str, Box] | None = None,
+    regions: Regions | None = None,
     progress: Progress = SILENT,
 ) -> Collection:
     """Windows from inside the leaves, in place of each page.
@@ -91,65 +89,58 @@ def cut_collection(
         regions: The part of a page to use, as (left, top, right, bottom), by its `image_id`.
         progress: Is told how far the work is.
     """
-    dpi = _usual_dpi(collection.labelled or collection.samples)
-    sharing = Counter(sample.specimen for sample in collection.samples)
-    samples: list[Sample] = []
-    skipped = list(collection.skipped)
-    leaves, close_ups = 0, []
-    for page in progress.each(collection.samples, "Cutting windows"):
-        try:
-            cut = _cut(page, windows, dpi, (regions or {}).get(page.image_id))
-        except UnreadableImage as error:
-            skipped.append(Skipped(page.name, error.reason))
-            continue
-        where = f"Page {page.page}: " if page.page else ""
-        skipped += [Skipped(page.name, where + note) for note in cut.notes if note != _NO_SHEET]
-        close_ups += [page.name] * (_NO_SHEET in cut.notes)
-        leaves += len(cut.leaves)
-        # A specimen that the user named stays whole; a sheet of leaves is otherwise several.
-        apart = len(cut.leaves) > 1 and page.specimen == page.name and sharing[page.name] == 1
-        samples += [
-            replace(window, specimen=f"{page.specimen} leaf {window.leaf}") if apart else window
-            for leaf in cut.leaves
-            for window in leaf
-        ]
-    whole = [sample.name for sample in samples if not sample.leaf]
-    leaves -= len(whole)
-    number = counted(len(samples) - len(whole), "window")
+    dpi = usual_dpi(collection.labelled or collection.samples)
+    cut, close_ups = _cut_pages(
+        collection, lambda page: cut_windows(page, windows, dpi), regions, progress
+    )
+    whole = [sample.name for sample in cut.samples if not sample.leaf]
+    leaves = len({(one.name, one.page, one.leaf) for one in cut.samples if one.leaf})
     notes = [
-        f"Cut {number} of {windows.size} px from {leaves:,} "
-        f"{'leaf' if leaves == 1 else 'leaves'}. A leaf's windows stay together as one specimen."
+        f"Cut {counted(len(cut.samples) - len(whole), 'window')} of {windows.size} px from "
+        f"{_leaves(leaves)}. A leaf's windows stay together as one specimen."
     ]
     if whole:
         notes.append(f"Used whole, being hardly larger than a window: {listed(whole)}.")
     if close_ups:
         notes.append(f"Cut all over, for want of a plain background: {listed(close_ups)}.")
-    if lost := sorted(set(collection.classes) - {sample.label for sample in samples}):
-        notes.append(f"No window fits any leaf of {listed(lost)}. Choose smaller windows.")
-    return replace(
-        collection,
-        samples=tuple(samples),
-        skipped=tuple(skipped),
-        notes=(*collection.notes, *notes),
-        options={
-            **collection.options,
-            "windows": str(windows.size),
-            "window-count": str(windows.count),
-        },
-    )
+    if lost := _lost_species(collection, cut):
+        notes.append(f"No window fits any leaf of {lost}. Choose smaller windows.")
+    options = {"windows": str(windows.size), "window-count": str(windows.count)}
+    return replace(cut, notes=(*cut.notes, *notes), options={**cut.options, **options})
+
+
+def has_whole_leaves(collection: Collection) -> bool:
+    return lie_on_a_ground(collection.samples)
+
+
+def suggest_windows(collection: Collection) -> Windows | None:
+    return None
 
 
 def scan_profile(samples: Sequence[Sample]) -> ScanProfile:
     """Small squares of one size count as ready-cut windows, unless they show whole leaves."""
-    dpi = _usual_dpi(samples)
-    whole = ScanProfile(dpi=dpi, grey=2 * sum(sample.grey for sample in samples) > len(samples))
+    dpi = usual_dpi(samples)
+    from_pages = 2 * sum(bool(sample.leaf) for sample in samples) > len(samples)
+    whole = ScanProfile(
+        dpi=dpi,
+        grey=2 * sum(sample.grey for sample in samples) > len(samples),
+        from_pages=from_pages,
+        tones=tone_spans(samples),
+    )
+    if sizes := [sqrt(sample.outline.area) for sample in samples if sample.outline]:
+        return replace(
+            whole,
+            cut_out=True,
+            blade_windows=any(sample.blade_windows for sample in samples),
+            leaf_size=median(sizes),
+            leaf_sizes=(min(sizes), max(sizes)),
+        )
     if not samples:
         return whole
     alike = [sample for sample in samples if sample.dpi == dpi]
     (width, height), number = Counter(sample.extent for sample in alike).most_common(1)[0]
-    cut_here = 2 * sum(bool(sample.leaf) for sample in samples) > len(samples)
     ready_cut = width == height <= _LARGEST_READY_CUT and number >= 0.8 * len(alike)
-    if cut_here or (ready_cut and not _typical_leaves(samples)):
+    if from_pages or (ready_cut and not lie_on_a_ground(samples)):
         return replace(whole, windows=True, size=width)
     return whole
 
@@ -158,108 +149,86 @@ def frame(
     sample: Sample, profile: ScanProfile, count: int = Windows.count, region: Box | None = None
 ) -> Pictures:
     """What to show a model of one page, or of the `region` of it that was chosen by hand."""
-    notes = _differences(sample, profile)
-    if not (profile.windows and profile.size):
-        return Pictures(
-            [[replace(sample, box=_within(sample, region)) if region else sample]], notes
-        )
-    cut = _cut(sample, Windows(max(profile.size, _SMALLEST_WINDOW), count), profile.dpi, region)
-    if not cut.leaves:
-        return cut
-    if any(window.leaf for leaf in cut.leaves for window in leaf):
-        notes += _scale_note(sample, profile)
-    return Pictures(cut.leaves, notes + cut.notes)
+    notes, page = differences(sample, profile), chosen_part(sample, region)
+    if profile.cut_out:
+        pictures = cut_out(page, profile)
+    elif profile.windows and profile.size:
+        windows = Windows(max(profile.size, SMALLEST_WINDOW), count)
+        pictures = cut_windows(page, windows, profile.dpi)
+        if any(window.leaf for leaf in pictures.leaves for window in leaf):
+            notes += _scale_note(sample, profile)
+    else:
+        pictures = Pictures([[page]])
+    return replace(pictures, notes=notes + pictures.notes) if pictures.leaves else pictures
 
 
-def _cut(page: Sample, windows: Windows, dpi: float | None, region: Box | None) -> Pictures:
-    """Windows that cover what `windows.size` pixels do at `dpi`."""
-    size = max(1, round(windows.size * page.dpi / dpi)) if page.dpi and dpi else windows.size
-    page = replace(page, box=_within(page, region)) if region else page
-    if max(page.extent) <= _STILL_ONE_WINDOW * max(size, windows.size):
-        return Pictures([[page]])
-    key = {"page": page.key, "size": size, "count": windows.count}
-    boxes, notes = _CUTS.remembered(
-        _CUT_FORMAT, lambda: _find_boxes(page, size, windows.count), **key
-    )
-    side = None if size == windows.size else windows.size
-    leaves = [[replace(page, leaf=n, box=box, side=side) for box in boxes[n]] for n in boxes]
-    return Pictures(leaves, tuple(notes))
-
-
-def _find_boxes(page: Sample, size: int, count: int) -> _Cut:
-    notes = []
-    image = read_image(page.path, page.page)
-    leaves = leaves_on_sheet(image)
-    if page.box:
-        # The user's choice holds even where no leaf is recognised in it.
-        leaves = [part for leaf in leaves or [] if (part := leaf.within(page.box))]
-        leaves = leaves or [filled_with_leaf(page.box)]
-    elif leaves is None:
-        leaves = [close_up(image)]
-        notes.append(_NO_SHEET)
-    elif not leaves:
-        return {}, ["No leaf was found. Scan it on a plain background or choose a region."]
-
-    cuts = {number: leaf.windows(size, count) for number, leaf in enumerate(leaves, 1)}
-    if small := [str(number) for number, cut in cuts.items() if not cut]:
-        which = f"Leaves {listed(small, 8)} are" if small[1:] else f"Leaf {small[0]} is"
-        notes = [
-            f"{which if len(cuts) > 1 else 'The leaf is'} too small for a window of {size} px. "
-            "Scan at a higher resolution or use smaller windows."
+def _cut_pages(
+    collection: Collection,
+    cut: Callable[[Sample], Pictures],
+    regions: Regions | None,
+    progress: Progress,
+) -> tuple[Collection, list[str]]:
+    """What `cut` makes of each page, and the names of the pages that have no ground."""
+    sharing = Counter(sample.specimen for sample in collection.samples)
+    samples: list[Sample] = []
+    skipped, close_ups = list(collection.skipped), []
+    for page in progress.each(collection.samples, FINDING):
+        try:
+            pictures = cut(chosen_part(page, (regions or {}).get(page.image_id)))
+        except UnreadableImage as error:
+            skipped.append(Skipped(page.name, error.reason))
+            continue
+        for note in pictures.notes:
+            if note in (READ_WHOLE, CUT_ALL_OVER):
+                close_ups.append(page.name)
+            else:
+                skipped.append(Skipped(page.name, f"Page {page.page}: " * bool(page.page) + note))
+        # A specimen that the user named stays whole; a sheet of loose leaves is several.
+        unnamed = page.specimen == page.name and sharing[page.name] == 1
+        apart = unnamed and len(pictures.leaves) > 1 and not pictures.one_plant
+        samples += [
+            replace(picture, specimen=f"{page.specimen} leaf {picture.leaf}") if apart else picture
+            for leaf in pictures.leaves
+            for picture in leaf
         ]
-    return {number: boxes for number, boxes in cuts.items() if boxes}, notes
+    cut_up = replace(collection, samples=tuple(samples), skipped=tuple(skipped))
+    return name_leaves(cut_up), close_ups
 
 
-def _within(page: Sample, region: Box) -> Box:
-    """A region dragged in any direction, clipped to the page."""
-    left, right = sorted(min(max(round(x), 0), page.size[0]) for x in region[0::2])
-    top, bottom = sorted(min(max(round(y), 0), page.size[1]) for y in region[1::2])
-    if left == right or top == bottom:
-        raise UserError(f"The chosen region holds no part of {page.name}. Choose it again.")
-    return left, top, right, bottom
+def _profile_for_cutting(pages: Sequence[Sample]) -> ScanProfile:
+    sizes = []
+    for page in pages:
+        try:
+            sizes += [sqrt(leaf.area) for leaf in survey(page).leaves]
+        except UnreadableImage:
+            continue
+    typical = median(sizes or [0])
+    return ScanProfile(dpi=usual_dpi(pages), blade_windows=typical > _FINE_LEAF, leaf_size=typical)
 
 
-def _usual_dpi(samples: Sequence[Sample]) -> float | None:
-    return Counter(sample.dpi for sample in samples).most_common(1)[0][0] if samples else None
+def _uncut(collection: Collection) -> Collection:
+    """Pages in place of cut-outs. A sheet whose leaves have several names gets none."""
+    by_page = defaultdict(list)
+    for sample in collection.samples:
+        by_page[sample.name, sample.page].append(sample)
+    pages = (
+        replace(own[0].whole_page, label=own[0].label if len({s.label for s in own}) == 1 else None)
+        for own in by_page.values()
+    )
+    return replace(collection, samples=tuple(pages))
 
 
-def _other_dpi(sample: Sample, profile: ScanProfile) -> bool:
-    if not (sample.dpi and profile.dpi):
-        return False
-    return not 1 / _SAME_DPI < sample.dpi / profile.dpi < _SAME_DPI
+def _lost_species(pages: Collection, cut: Collection) -> str:
+    lost = sorted(set(pages.classes) - set(cut.classes))
+    return listed(lost) if lost else ""
 
 
-def _differences(sample: Sample, profile: ScanProfile) -> tuple[str, ...]:
-    notes = []
-    if sample.grey != profile.grey:
-        own, learnt = ("grey", "colour") if sample.grey else ("in colour", "grey")
-        notes.append(f"This image is {own}, but the model learnt from {learnt} images.")
-    if _other_dpi(sample, profile):
-        notes.append(
-            f"This image is at {sample.dpi:g} dpi, but the model learnt at {profile.dpi:g} dpi."
-        )
-    return tuple(notes)
+def _leaves(count: int) -> str:
+    return f"{count:,} {'leaf' if count == 1 else 'leaves'}"
 
 
 def _scale_note(sample: Sample, profile: ScanProfile) -> tuple[str, ...]:
     if sample.dpi and profile.dpi:
-        return ("Windows were cut at the training scale.",) if _other_dpi(sample, profile) else ()
+        return ("Windows were cut at the training scale.",) * has_other_dpi(sample, profile)
     unknown = "this image" if profile.dpi else "the training images"
     return (f"The resolution of {unknown} is not known, so windows were cut pixel for pixel.",)
-
-
-def _typical_leaves(samples: Sequence[Sample]) -> list[Leaf]:
-    """The largest leaf of each of a few pages; none unless most of those pages show leaves."""
-    pages = [sample for sample in samples if sample.box is None]
-    looked_at = pages[:: -(-len(pages) // _LOOKED_AT) or 1]
-    leaves = [leaf for page in looked_at if (leaf := _largest_leaf(page))]
-    return leaves if len(leaves) > 0.6 * len(looked_at) else []
-
-
-@lru_cache(maxsize=2 * _LOOKED_AT)
-def _largest_leaf(page: Sample) -> Leaf | None:
-    try:
-        leaves = find_leaves(read_image(page.path, page.page))
-    except UnreadableImage:
-        return None
-    return max(leaves, key=lambda leaf: int(leaf.blade.sum()), default=None)

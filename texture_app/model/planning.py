@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from texture_app.data.cutouts import PANEL, SIDE_WITH_WINDOWS
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
 from texture_app.features.autoencoder import Autoencoder
@@ -14,6 +15,7 @@ from texture_app.progress import Progress
 from texture_app.recipes import Recipe
 
 MOST_OBLONG = 3
+_PATCH = 14  # pixels, of DINOv2
 
 
 def plan(
@@ -67,6 +69,9 @@ def needs_of(sources: Iterable[Source], parts: Iterable[Plan | Part | RangePlan]
 
 def _input_size(recipe: Recipe, samples: Sequence[Sample]) -> Size:
     """Proportions are kept only where all training images share them."""
+    if any(sample.blade_windows for sample in samples):  # the leaf's own panel keeps the width
+        side = _PATCH * round(recipe.width * SIDE_WITH_WINDOWS / PANEL / _PATCH)
+        return side, side
     sizes = {sample.extent for sample in samples}
     if recipe.shape != "proportional" or len(sizes) > 1:
         return recipe.width, recipe.width

@@ -5,7 +5,9 @@ import pytest
 from PIL import Image, ImageDraw
 
 from texture_app.data.demo import draw_window
-from texture_app.leaves.finding import close_up, find_leaves, leaves_on_sheet
+from texture_app.leaves.finding import find_leaves
+from texture_app.leaves.sheet import Sheet
+from texture_app.leaves.windows import Blade
 
 TWO = [(190, 250, 400, 220, 70), (500, 230, 360, 170, 100)]  # x, y, length, width, degrees
 
@@ -15,10 +17,10 @@ def under(truth, box):
 
 
 def assert_windows_lie_on_their_leaves(image, truth, size=32, least=6):
-    leaves = find_leaves(image)
+    leaves = find_leaves(image).leaves
     assert len(leaves) == truth.max()
     for number, leaf in enumerate(leaves, 1):
-        boxes = leaf.windows(size, 12)
+        boxes = Blade.of(leaf).windows(size, 12)
         assert least <= len(boxes) <= 12
         assert all(under(truth, box) == {number} for box in boxes)
         assert all(
@@ -66,7 +68,7 @@ def test_a_narrow_leaf_is_no_ruler(draw_scan, degrees):
 
 def test_a_tilted_ruler_is_no_leaf(draw_scan):
     image, _ = draw_scan()
-    assert leaves_on_sheet(image.rotate(17, fillcolor=(246, 244, 240), expand=True)) == []
+    assert find_leaves(image.rotate(17, fillcolor=(246, 244, 240), expand=True)) == Sheet()
 
 
 @pytest.mark.parametrize("colour", [(70, 70, 70), (196, 160, 92)], ids=["steel", "wood"])
@@ -100,26 +102,28 @@ def test_holes_are_avoided(draw_scan):
 def test_leaflets_on_one_stalk_are_one_leaf(draw_scan):
     image, _ = draw_scan(*TWO)
     ImageDraw.Draw(image).line((250, 250, 450, 230), (40, 40, 40), 3)
-    assert len(find_leaves(image)) == 1
+    assert len(find_leaves(image).leaves) == 1
 
 
 def test_a_strip_cut_from_a_blade_is_a_leaf():
     image = Image.new("RGB", (400, 300), "white")
     image.paste(draw_window(4, 0, 0, 300).crop((0, 0, 300, 80)), (50, 100))
-    assert [leaf.box for leaf in find_leaves(image)] == [(50, 100, 350, 180)]
+    assert [leaf.box for leaf in find_leaves(image).leaves] == [
+        pytest.approx((50, 100, 350, 180), abs=1)
+    ]
 
 
 def test_textures_have_no_background():
     pictures = [draw_window(species, 0, 0) for species in range(6)]
     pictures += [picture.convert("L").convert("RGB") for picture in pictures]
     pictures += [Image.new("RGB", size, "white") for size in [(1, 1), (5000, 3)]]
-    assert [leaves_on_sheet(picture) for picture in pictures] == [None] * 14
+    assert [find_leaves(picture) for picture in pictures] == [Sheet(has_ground=False)] * 14
 
 
 def test_a_close_up_is_cut_around_its_gaps():
     image = draw_window(0, 0, 0, 300)
     image.paste("white", (100, 100, 200, 200))
-    boxes = close_up(image).windows(64, 8)
+    boxes = Blade.close_up(image).windows(64, 8)
     assert len(boxes) == 8
     assert all(np.asarray(image.crop(box)).min(2).max() < 255 for box in boxes)
 
@@ -129,4 +133,4 @@ def test_slips_of_paper_on_a_white_lid_are_background(draw_scan):
     sheet = Image.new("RGB", (1900, 1600), "white")
     for corner in [(60, 60), (1000, 60), (60, 860), (1000, 860)]:
         sheet.paste(slip, corner)
-    assert len(find_leaves(sheet)) == 4
+    assert len(find_leaves(sheet).leaves) == 4

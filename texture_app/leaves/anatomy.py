@@ -1,0 +1,98 @@
+"""Telling blades from stalks in a mask, and which way a leaf points."""
+
+from math import ceil
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+EIGHT_WAYS = np.ones((3, 3), bool)
+_WORKING_SIDE = 300
+_STALK_OF_BREADTH, _STALK_OF_LENGTH = 0.3, 0.025  # the most that a stalk's radius may be
+_LEAST_PETIOLE = 3  # such radii long
+_UNTAPERED = 0.6  # the area of a stalk's outer half, to that of its inner; a tip has a third
+_LEAST_BLADE = 0.08  # of the area of a shoot's largest
+_LEAFY = 0.4  # of a shoot's area in its blades; grasses have less
+_ELONGATED, _SAME_AXIS = 1.15, np.cos(np.radians(25))
+
+
+def find_petiole(mask: np.ndarray) -> np.ndarray | None:
+    """The longest stalk that joins the blade at one end only, and does not taper as a tip does."""
+    away, radius = _from_broad_parts(mask)
+    thin, count = ndimage.label(mask & (away > 0.25 * radius + 1), EIGHT_WAYS)
+    reaches = np.zeros(count + 1, np.float32)
+    np.maximum.at(reaches, thin[mask], away[mask])
+    for number in np.argsort(-reaches[1:])[:3] + 1:
+        if reaches[number] < _LEAST_PETIOLE * radius:
+            break
+        stalk = thin == number
+        halves, _ = np.histogram(away[stalk], 2, (radius, reaches[number]))
+        feet = ndimage.label(stalk & (away < 2 * radius), EIGHT_WAYS)[0]
+        is_slender = halves.sum() < 1.6 * radius * (reaches[number] - radius)
+        if is_slender and halves[1] > _UNTAPERED * halves[0] and _is_compact(feet > 0, 6 * radius):
+            return stalk
+    return None
+
+
+def blades_of(shoot: np.ndarray) -> list[np.ndarray]:
+    """The broad parts of a pressed plant; none where it is mostly stems, as a grass is."""
+    away, radius = _from_broad_parts(_without_small_holes(shoot))
+    broad, _ = ndimage.label(away < 0.3 * radius, EIGHT_WAYS)
+    broad *= shoot
+    areas = np.bincount(broad.ravel())[1:]
+    large = np.flatnonzero(areas > _LEAST_BLADE * areas.max(initial=0))
+    if areas[large].sum() < _LEAFY * shoot.sum():
+        return []
+    return [broad == number + 1 for number in large]
+
+
+def heading_of(blade: np.ndarray, petiole: np.ndarray | None) -> float:
+    """From base to tip, in degrees clockwise from the right."""
+    points = _points(blade)
+    centre = points.mean()
+    points -= centre
+    skew, spread = (points**2).mean(), (abs(points) ** 2).mean()
+    axis = np.exp(0.5j * np.angle(skew))
+    is_elongated = spread + abs(skew) > _ELONGATED**2 * (spread - abs(skew))
+    if petiole is not None:
+        stalk = _points(petiole) - centre
+        onwards = -stalk[abs(stalk).argmin()]
+        agreement = (onwards / axis).real / abs(onwards)
+        axis = axis * agreement if is_elongated and abs(agreement) > _SAME_AXIS else onwards
+    else:
+        if not is_elongated:
+            turns = np.exp(1j * np.radians(np.arange(0, 180, 2)))
+            axis = min(turns, key=lambda turn: np.ptp((points / turn).imag))
+        if ((points / axis).real ** 3).mean() < 0:  # most leaves taper towards the tip
+            axis = -axis
+    return round(float(np.angle(axis, deg=True)), 1)
+
+
+def _points(mask: np.ndarray) -> np.ndarray:
+    y, x = np.nonzero(mask)
+    return (x + 1j * y)[:: 1 + len(x) // 20_000]
+
+
+def _from_broad_parts(mask: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each pixel's distance from what is broader than a stalk, and a stalk's greatest radius."""
+    step = ceil(max(mask.shape) / _WORKING_SIDE)
+    small = np.pad(mask[step // 2 :: step, step // 2 :: step], 1)
+    depth = ndimage.distance_transform_edt(small)[1:-1, 1:-1]
+    if not depth.any():
+        return np.zeros(mask.shape, np.float32), 1.0
+    radius = min(_STALK_OF_BREADTH * depth.max(), _STALK_OF_LENGTH * np.hypot(*depth.shape))
+    away = step * (ndimage.distance_transform_edt(depth <= radius) - radius)
+    whole = Image.fromarray(away.astype(np.float32)).resize(
+        mask.shape[::-1], Image.Resampling.BILINEAR
+    )
+    return np.asarray(whole), float(step * radius)
+
+
+def _is_compact(mask: np.ndarray, most: float) -> bool:
+    return not mask.any() or all(np.ptp(along) < most for along in np.nonzero(mask))
+
+
+def _without_small_holes(mask: np.ndarray) -> np.ndarray:
+    """Insects' holes are filled, and the gaps between stems and leaves are not."""
+    gaps, _ = ndimage.label(~mask)
+    return mask | (np.bincount(gaps.ravel()) < 0.003 * mask.sum())[gaps]

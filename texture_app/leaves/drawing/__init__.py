@@ -1,0 +1,1 @@
+"""Drawn pictures of leaves, from which alone the finder learns."""

@@ -1,0 +1,107 @@
+"""Marking the leaves of a page: roughly where they are, then closer, then exactly."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from texture_app.data.samples import Box
+from texture_app.leaves.anatomy import EIGHT_WAYS
+from texture_app.leaves.patches import Kind, read_patches
+from texture_app.leaves.tracing import Mark, spread, trace
+
+_HINT, _SIGN = 0.04, 0.1  # shares of leaf in a patch: that extend a region, and that start one
+_WORTH_A_LOOK = 0.5  # the most that a closer look covers of the area before it
+_SMALLEST_LOOK, _MARGIN = 0.1, 0.08  # of the page's longer side; of a region's
+_LEAST_SUPPORT = 0.35  # of a thing's area, that the patches take for leaf
+_WIDENINGS = 2
+
+
+def mark_leaves(page: Image.Image, kinds: np.ndarray) -> np.ndarray:
+    """The `Mark` of each pixel of a page whose patches show `kinds`."""
+    search, whole = _Search(page), (0, 0, *page.size)
+    large = np.zeros(kinds.shape[:2], bool)
+    for region in _regions(kinds):
+        sought = _bounds(region, page.size)
+        closer = search.around(sought)
+        if _area(closer) > _WORTH_A_LOOK * _area(whole):
+            large |= region
+        else:
+            search.look(closer, sought)
+    if large.any():
+        search.look(whole, _bounds(large, page.size), kinds)
+    return search.marks
+
+
+class _Search:
+    def __init__(self, page: Image.Image) -> None:
+        self.page = page
+        self.marks = np.zeros(page.size[::-1], np.uint8)
+
+    def look(self, box: Box, sought: Box, kinds: np.ndarray | None = None) -> None:
+        """Mark what reaches into `sought`. Where that runs out of the box, look more widely."""
+        for _ in range(1 + _WIDENINGS):
+            crop, place = self.page.crop(box), (slice(box[1], box[3]), slice(box[0], box[2]))
+            left, top, right, bottom = np.subtract(sought, box[:2] * 2)
+            marks = _supported(crop, read_patches(crop) if kinds is None else kinds)
+            things, _ = ndimage.label(marks, EIGHT_WAYS)
+            marks *= np.isin(things, np.unique(things[top:bottom, left:right]))
+            edges = marks[:, 0], marks[0], marks[:, -1], marks[-1]
+            cut = np.array([(edge == Mark.TISSUE).any() for edge in edges])
+            wider = self._clipped(box + cut * (-1, -1, 1, 1) * (max(crop.size) // 3))
+            if wider == box:
+                break
+            box = wider
+        np.maximum(self.marks[place], marks, out=self.marks[place])
+
+    def around(self, box: Box) -> Box:
+        """A square with a margin, as far as the page allows."""
+        left, top, right, bottom = box
+        side = (1 + 2 * _MARGIN) * max(right - left, bottom - top)
+        half = max(side, _SMALLEST_LOOK * max(self.page.size)) / 2
+        x, y = (left + right) / 2, (top + bottom) / 2
+        return self._clipped(np.array([x - half, y - half, x + half + 1, y + half + 1]))
+
+    def _clipped(self, edges: np.ndarray) -> Box:
+        left, top, right, bottom = edges.clip(0, self.page.size * 2).astype(int).tolist()
+        return left, top, right, bottom
+
+
+def _supported(image: Image.Image, kinds: np.ndarray) -> np.ndarray:
+    """The marks, less the things that have a leaf's colour but that the patches do not see."""
+    marks = trace(image, kinds)
+    tissue, share = marks == Mark.TISSUE, kinds[..., Kind.LEAF]
+    covered = Image.fromarray(tissue.astype(np.float32)).resize(share.shape, Image.Resampling.BOX)
+    seen, expected = (ndimage.uniform_filter(np.asarray(grid), 3) for grid in (share, covered))
+    support = spread((seen / (expected + 0.02)).clip(0, 1), image.size)
+    things, count = ndimage.label(marks, EIGHT_WAYS)
+    surplus = np.bincount(things[tissue], support[tissue] - _LEAST_SUPPORT, count + 1)
+    return marks * (surplus > 0)[things]
+
+
+def _regions(kinds: np.ndarray) -> Iterator[np.ndarray]:
+    share = kinds[..., Kind.LEAF]
+    share = share * (share > kinds[..., Kind.EQUIPMENT] + kinds[..., Kind.WRITING])
+    labels, count = ndimage.label(share > _HINT, EIGHT_WAYS)
+    for label in range(1, count + 1):
+        if share[labels == label].max() >= min(_SIGN, share.max()):
+            yield labels == label
+
+
+def _bounds(region: np.ndarray, size: tuple[int, int]) -> Box:
+    """Where these patches lie on the page."""
+    y, x = np.nonzero(region)
+    across, down = size[0] / region.shape[1], size[1] / region.shape[0]
+    left, top = int(x.min() * across), int(y.min() * down)
+    return (
+        left,
+        top,
+        min(ceil((x.max() + 1) * across), size[0]),
+        min(ceil((y.max() + 1) * down), size[1]),
+    )
+
+
+def _area(box: Box) -> int:
+    return (box[2] - box[0]) * (box[3] - box[1])
