@@ -26,6 +26,7 @@ class Recipe(BaseModel):
 
     name: str = "custom"
     backbone: str | None = _setting(DINOV2_SMALL, "The pretrained timm network that reads images")
+    cut_out: bool = _setting(False, "Read whole leaves without the ground that they lie on")
     width: int = _setting(224, "Images are resized to this many pixels", ge=32, le=2048)
     shape: Literal["square", "proportional", "scales"] = _setting(
         "square", "Resize to a square, keep the proportions, or read the image at several scales"
@@ -133,6 +134,7 @@ SETTINGS = {
 _FIVE_DEPTHS = (0.33, 0.5, 0.67, 0.83, 1.0)
 _DEFAULT = Recipe(
     name="default",
+    cut_out=True,
     fisher_depths=(0.83, 1.0),
     covariance_depths=_FIVE_DEPTHS,
     mean_depths=_FIVE_DEPTHS,

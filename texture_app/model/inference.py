@@ -28,13 +28,13 @@ def predict_pages(
         row = rows[window.key]
         return Prediction.of(model.classes, probabilities[row], scores.novelty[row], window=window)
 
-    def answer(page: Sample, pictures: Pictures, windows: Sequence[Sample]) -> Prediction:
-        votes = tuple(map(vote, windows))
-        leaf = windows[0].leaf if len(pictures.leaves) > 1 else None
+    def answer(page: Sample, pictures: Pictures, number: int) -> Prediction:
+        votes = tuple(map(vote, pictures.leaves[number - 1] if pictures.leaves else ()))
+        leaf = number if len(pictures.leaves) > 1 else None
         notes = pictures.notes + (UNCALIBRATED,) * (bool(votes) and not model.calibrated)
         return join(votes, file=page.name, sample=page, leaf=leaf, votes=votes, notes=notes)
 
     return [
-        [answer(page, pictures, windows) for windows in pictures.leaves or [[]]]
+        [answer(page, pictures, at + 1) for at in range(len(pictures.leaves) or 1)]
         for page, pictures in pages
     ]
