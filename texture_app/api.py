@@ -257,7 +257,8 @@ def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:
     """
     collection = _opened(images)
     labels = [sample.label for sample in collection.samples]
-    return find_suspects(image_kernel(collection, progress=progress), labels)
+    kernel = image_kernel(collection, progress=progress.part(0, 0.8))
+    return find_suspects(kernel, labels, progress.part(0.8, 1))
 
 
 def embed(
