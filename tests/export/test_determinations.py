@@ -6,7 +6,6 @@ import pytest
 from texture_app.data.demo import demo_folder
 from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species
-from texture_app.export.darwin_core import scientific_name
 from texture_app.labels.editing import label_specimens, rename_species, with_stored_labels
 from texture_app.model.prediction import Prediction
 from texture_app.workspace.collections import open_and_remember, open_collection
@@ -85,8 +84,8 @@ def test_each_leafs_name_imports_again(collection, tmp_path, monkeypatch, suffix
 def test_a_scan_that_is_its_own_specimen_is_catalogued_without_its_extension(collection):
     (collection.root / "007_w0.png").rename(collection.root / "RB00123.png")
     rows = table_rows(open_collection(collection.root), "darwin-core")
-    numbers = {row["associatedMedia"]: row["catalogNumber"] for row in rows}
-    assert numbers["RB00123.png"] == "RB00123"
+    numbers = {row["dynamicProperties"]: row["catalogNumber"] for row in rows}
+    assert numbers['{"images": ["RB00123.png"]}'] == "RB00123"
 
 
 def test_darwin_core_tells_people_from_folders_and_machines(collection):
@@ -117,24 +116,6 @@ def test_darwin_core_tells_people_from_folders_and_machines(collection):
         None,
         "Acer rubrum",
     ]
-
-
-@pytest.mark.parametrize(
-    ("label", "expected"),
-    [
-        ("Mentha × piperita", ("Mentha × piperita", "")),
-        ("Picea abies (L.) H.Karst., 1881", ("Picea abies (L.) H.Karst., 1881", "")),
-        ("Quercus cf. robur", ("Quercus", "cf. robur")),
-        ("Miconia sp. 2", ("Miconia", "sp.")),
-        ("Myrtaceae", ("Myrtaceae", "")),
-        *[
-            (code, None)
-            for code in ("c01", "Oak", "Acer 01", "Species one", "Acer rubrum 3", "T01")
-        ],
-    ],
-)
-def test_only_the_form_of_a_scientific_name_passes(label, expected):
-    assert scientific_name(label) == expected
 
 
 def test_the_copy_has_safe_folders_and_overwrites_nothing(collection, tmp_path):

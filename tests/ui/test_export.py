@@ -71,7 +71,7 @@ def test_everything_that_can_be_exported(trained, state, page, tab, tmp_path):
     assert state.jobs.all()[-1].ended.wait(60)
     assert len(list((tmp_path / "sorted" / "Poa annua").rglob("*.png"))) == 18
 
-    assert load_model(download("Save the model")).classes == trained.classes
+    assert load_model(download("Save the model")).classes == ("Poa annua", *trained.classes[1:])
     assert "Synthetica punctata" in download("Save the report").read_text("utf-8")
     expect(page.locator("img[src=x]")).to_have_count(0)
 
@@ -86,3 +86,23 @@ def test_a_scan_too_small_to_cut_is_still_exported(state, tmp_path):
     state.show(state.pages, WindowChoice(Windows(64, 2)), SILENT)
     assert {sample.path.name for sample in state.collection.samples} == {"large.png"}
     assert [row["file"][-9:] for row in Tables(state).view()["rows"]] == ["large.png", "small.png"]
+
+
+def test_darwin_core_asks_once_for_what_it_cannot_know(tab, demo):
+    export = tab("Export")
+    export.get_by_role("button", name="Darwin Core").click()
+    expect(export.locator(".terms")).to_contain_text("basisOfRecord is empty for 36 specimens")
+    export.get_by_label("What the records rest on").select_option("LivingSpecimen")
+    export.get_by_label("Collected on").fill("2026-05")
+    export.get_by_role("button", name="Keep for this collection").click()
+    expect(export.locator(".preview tbody tr").first).to_contain_text("LivingSpecimen")
+    expect(export.locator(".terms .note")).to_have_count(0)
+
+
+def test_vectors_are_saved_with_a_row_an_image(page, tab, trained, demo, settle):
+    export = tab("Export")
+    export.get_by_role("button", name="Compute the vectors").click()
+    with page.expect_download() as download:
+        export.get_by_role("button", name="Vectors as CSV").click()
+    header, *rows = download.value.path().read_text("utf-8").splitlines()
+    assert header.startswith("file,label,specimen,f0,f1,") and len(rows) == len(demo.samples)

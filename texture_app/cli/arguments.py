@@ -85,8 +85,17 @@ def build_parser() -> ArgumentParser:
     export.add_argument(
         "-o", "--output", type=Path, required=True, metavar="TABLE", help="a .csv or .xlsx file"
     )
-    export.add_argument("--table", choices=("images", "specimens", "darwin-core"), default="images")
+    export.add_argument(
+        "--table", choices=("images", "specimens", "darwin-core", "symbiota"), default="images"
+    )
     export.add_argument("--model", type=Path, help="add this model's suggestions")
+    export.add_argument(
+        "--term",
+        action="append",
+        default=[],
+        metavar="TERM=VALUE",
+        help="a Darwin Core term for every specimen, as basisOfRecord=PreservedSpecimen",
+    )
     export.add_argument("--plain", action="store_true", help="CSV for a database, not for Excel")
 
     embed = command("collection.embed", "Write a vector for each image, for statistics.", folder)

@@ -17,6 +17,7 @@ _LONGEST_LITERAL = 255  # Excel refuses longer text in a formula
 _GUARD = "\u200b"  # invisible, no start of a formula, and dropped when a sheet is read
 _MONTH = "(jan|fe[bv]|m[aä]r|a[pb]r|ma[yi]|ju[nl]|aug|ago|se[pt]|o[ckau]t|nov|de[cz])[a-zç]{0,6}"
 _RUNS = re.compile(r"\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+")
 _ALTERED = re.compile(
     rf"(?=.*\d)(\d|[\W_]|e|t|[ap]m|r\$|{_MONTH})++|true|false|wahr|falsch|verdadeiro|falso|#.*",
     re.IGNORECASE,
@@ -81,6 +82,8 @@ def _write_csv(path: Path, lines: Iterator[Sequence[Any]], plain: bool) -> None:
 
 
 def _as_text(text: str, plain: bool) -> str:
+    if plain and _NUMBER.fullmatch(text):  # a southern latitude is no formula
+        return text
     text = _RUNS_AFTER_SPLIT.sub(_GUARD, text)
     if not (_RUNS.match(text) or (not plain and _ALTERED.fullmatch(text))):
         return text

@@ -4,11 +4,13 @@ from argparse import Namespace
 
 import texture_app as app
 from texture_app.cli.opening import open_folder, skip_notes
+from texture_app.cli.options import key_values
 from texture_app.cli.outputs import TABLES, check_output
 from texture_app.cli.printing import print_json, print_table, progress_bar, say
 from texture_app.data.folders import clean_path
 from texture_app.data.naming import counted
 from texture_app.data.readiness import readiness_notes
+from texture_app.export.darwin_core import checked_terms
 from texture_app.export.vectors import write_vectors
 from texture_app.labels.checklist import (
     checklist_in_use,
@@ -16,14 +18,11 @@ from texture_app.labels.checklist import (
     remove_checklist,
     use_checklist,
 )
-from texture_app.labels.classes import name_notes
-from texture_app.labels.editing import determinations
 
 
 def check(arguments: Namespace) -> None:
     collection = open_folder(arguments, quietly=True)
-    written = [found.label for found in determinations(collection)]
-    notes = [*collection.notes, *readiness_notes(collection), *name_notes(written)]
+    notes = [*collection.notes, *readiness_notes(collection)]
     notes += checklist_notes(collection.classes)
     if arguments.json:
         print_json(
@@ -59,15 +58,24 @@ def suspects(arguments: Namespace) -> None:
 
 def export(arguments: Namespace) -> None:
     check_output(arguments, "output", *TABLES)
+    terms = checked_terms(key_values(arguments.term))
     collection, predictions = open_folder(arguments), None
     if arguments.model:
         with progress_bar() as progress:
             model = app.load_model(arguments.model)
             predictions = app.predict(collection, model, progress=progress)
-    app.export_labels(
-        collection, arguments.output, arguments.table, predictions, plain=arguments.plain
+    notes = app.export_labels(
+        collection,
+        arguments.output,
+        arguments.table,
+        predictions,
+        plain=arguments.plain,
+        terms=terms,
     )
     say(f"Saved {arguments.output}.")
+    if notes:
+        say(" ".join(["GBIF's IPT will not take it yet.", *notes]))
+        say("Add columns to the label sheet, or give --term TERM=VALUE for all specimens.")
 
 
 def embed(arguments: Namespace) -> None:

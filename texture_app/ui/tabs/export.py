@@ -1,14 +1,19 @@
-"""The Export tab: tables of names, a sorted copy of the images, a report and the model."""
+"""The Export tab: tables of names and vectors, a sorted copy of the images, report and model."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
 
 from texture_app.data.folders import clean_path
 from texture_app.data.naming import counted
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species, safe_name
+from texture_app.export.darwin_core import BASES, lacking
+from texture_app.export.vectors import write_vectors
 from texture_app.model.prediction import Prediction
 from texture_app.progress import Progress
 from texture_app.ui.downloads import saved_model
@@ -21,7 +26,7 @@ from texture_app.ui.tabs.results import Headline
 from texture_app.workspace import exports, runs
 from texture_app.workspace.runs import Run
 
-Kind = Literal["images", "specimens", "darwin-core"]
+Kind = Literal["images", "specimens", "darwin-core", "symbiota"]
 Guesses = Literal["none", "suggestions", "model"]
 PREVIEW_ROWS = 6
 
@@ -56,6 +61,9 @@ class Tables(Panel):
                 bool(row.get("verbatimIdentification") and not row.get("scientificName"))
                 for row in rows
             ),
+            "lacking": lacking(rows) if kind == "darwin-core" else [],
+            "terms": exports.stored_terms(collection),
+            "bases": BASES,
             "studying": suggestion_job(self.state).running,
         }
 
@@ -70,6 +78,11 @@ class Tables(Panel):
         return Reply(download=path)
 
     @action
+    def keep_terms(self, **terms: str) -> Reply:
+        exports.store_terms(self.state.require_collection(), terms)
+        return Reply(toast="Kept for this collection.")
+
+    @action
     def study(self) -> None:
         suggestion_job(self.state).begin()
 
@@ -81,7 +94,7 @@ class Tables(Panel):
         def work(progress: Progress) -> None:
             self._answered = question, runs.predictions_as_trained(run, collection, progress)
 
-        self.state.jobs.start("predict", "Naming the collection's images", work)
+        self.state.jobs.start("predict", "Naming the collection's images", work, run=run.id)
 
     def _predictions(self, collection: Collection, guesses: Guesses) -> list[Prediction] | None:
         if (
@@ -129,6 +142,48 @@ class Files(Panel):
         return saved_model(self.state.require_run())
 
 
+class Vectors(Panel):
+    template = "export_vectors.html"
+    _made: tuple[Hashable, np.ndarray] | None = None
+
+    def view(self, by_model: bool = True) -> dict[str, Any]:
+        return {"by_model": by_model and bool(self.state.run), "vectors": self._vectors(by_model)}
+
+    @action
+    def compute(self, by_model: bool) -> None:
+        pages, question = self._pages(), self._question(by_model)
+        run = self.state.run if by_model else None
+
+        def work(progress: Progress) -> None:
+            from texture_app import api
+
+            self._made = (
+                question,
+                api.embed(pages, run and runs.model_of(run.id), progress=progress),
+            )
+
+        self.state.jobs.start("embed", "Describing the images", work, run=run.id if run else None)
+
+    @action
+    def save_vectors(self, by_model: bool, form: Literal["csv", "xlsx"]) -> Reply:
+        if (vectors := self._vectors(by_model)) is None:
+            raise UserError("The images or the model have changed. Compute the vectors again.")
+        path = export_path(f"{title_of(self._pages())} vectors.{form}")
+        write_vectors(path, self._pages().samples, vectors)
+        return Reply(download=path)
+
+    def _pages(self) -> Collection:
+        return self.state.pages or self.state.require_collection()
+
+    def _question(self, by_model: bool) -> Hashable:
+        run = self.state.run if by_model else None
+        return run and run.id, tuple(sample.key for sample in self._pages().samples)
+
+    def _vectors(self, by_model: bool) -> np.ndarray | None:
+        current = self._made and self.state.pages and self._made[0] == self._question(by_model)
+        return self._made[1] if self._made and current else None
+
+
 def _everything(state: State) -> Collection:
     """The open collection, with the scans that were too small to cut: they have labels too."""
     collection = state.require_collection()
@@ -142,4 +197,4 @@ def _question(collection: Collection, run: Run) -> _Question:
     return _Question(run.id, images)
 
 
-PANELS = (Tables, Files)
+PANELS = (Tables, Files, Vectors)
