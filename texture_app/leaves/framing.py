@@ -19,6 +19,7 @@ from texture_app.leaves.pictures import (
     chosen_part,
     cut_out,
     cut_windows,
+    with_blade_windows,
 )
 from texture_app.leaves.profile import (
     ScanProfile,
@@ -46,18 +47,27 @@ def as_seen(
 ) -> Collection:
     """The collection as this recipe reads it: with whole leaves cut out, or as it is.
 
-    Windows, and leaves that are cut out already, stay so.
+    Windows stay as they are. Pages that have joined some cut-outs are cut out too.
     """
-    pages = collection.samples
+    samples = collection.samples
+    has_cutouts = any(sample.outline for sample in samples)
     if not recipe.cut_out:
-        return _uncut(collection) if any(page.outline for page in pages) else collection
-    if any(page.box for page in pages) or not lie_on_a_ground(pages, progress.part(0, 0.05)):
+        return _uncut(collection) if has_cutouts else collection
+    if "windows" in collection.options or any(s.leaf and not s.outline for s in samples):
         return collection
-    survey_ahead(pages, progress.part(0.05, 0.95))
-    profile = _profile_for_cutting(collection.labelled or pages)
+    if not (has_cutouts or lie_on_a_ground(samples, progress.part(0, 0.05))):
+        return collection
+    survey_ahead([page for page in samples if not page.box], progress.part(0.05, 0.95))
     cut, close_ups = _cut_pages(
-        collection, lambda page: cut_out(page, profile), regions, progress.part(0.95, 1)
+        collection,
+        lambda one: Pictures([[one]]) if one.outline else cut_out(one, ScanProfile()),
+        regions,
+        progress.part(0.95, 1),
     )
+    profile = _profile_for_cutting(cut.labelled or cut.samples)
+    cut = replace(cut, samples=tuple(with_blade_windows(one, profile) for one in cut.samples))
+    if cut.samples == samples:
+        return collection
     if not cut.samples:
         raise UserError(
             f"No leaf was found in any image of {collection.root.name}, only bare ground. To "
@@ -70,7 +80,7 @@ def as_seen(
         notes.append(f"Read whole, for want of a plain background: {listed(close_ups)}.")
     if lost := _lost_species(collection, cut):
         notes.append(f"No leaf was found in any image of {lost}. Choose their regions by hand.")
-    return replace(cut, notes=(*cut.notes, *notes))
+    return replace(cut, notes=tuple(dict.fromkeys((*cut.notes, *notes))))
 
 
 def cut_collection(
@@ -162,6 +172,38 @@ def frame(
     return replace(pictures, notes=notes + pictures.notes) if pictures.leaves else pictures
 
 
+def pictures_of(sample: Sample, profile: ScanProfile) -> Pictures:
+    """What to show a model of one sample of a collection, however that was cut.
+
+    A sheet of loose leaves has no one answer, and so gives nothing.
+    """
+    if sample.outline and profile.cut_out:
+        return Pictures([[with_blade_windows(sample, profile)]])
+    if sample.leaf and not sample.outline and profile.windows:
+        scale = sample.dpi / profile.dpi if sample.dpi and profile.dpi else 1
+        if abs(sample.extent[0] - (profile.size or 0) * scale) <= 1:
+            return Pictures([[sample]])
+    is_one_of_several = bool(sample.leaf) and len(survey(sample.whole_page).leaves) > 1
+    region = sample.bounds if is_one_of_several else None if sample.leaf else sample.box
+    found = frame(sample.whole_page, profile, region=region)
+    pictures = [picture for leaf in found.leaves for picture in leaf]
+    is_one = len(found.leaves) == 1 or found.one_plant or is_one_of_several
+    return Pictures([pictures] if pictures and is_one else [], found.notes)
+
+
+def one_picture_each(samples: Sequence[Sample], profile: ScanProfile) -> list[Sample]:
+    """For tables with a row an image: its largest leaf, where the profile cuts leaves out."""
+    if not profile.cut_out:
+        return [sample.whole_page if sample.outline else sample for sample in samples]
+    survey_ahead([sample for sample in samples if not sample.box], SILENT)
+
+    def largest(sample: Sample) -> Sample:
+        leaves = [[sample]] if sample.leaf else cut_out(sample, profile).leaves or [[sample]]
+        return max((leaf for (leaf,) in leaves), key=lambda s: s.outline.area if s.outline else 0)
+
+    return [with_blade_windows(largest(sample), profile) for sample in samples]
+
+
 def _cut_pages(
     collection: Collection,
     cut: Callable[[Sample], Pictures],
@@ -174,7 +216,8 @@ def _cut_pages(
     skipped, close_ups = list(collection.skipped), []
     for page in progress.each(collection.samples, FINDING):
         try:
-            pictures = cut(chosen_part(page, (regions or {}).get(page.image_id)))
+            region = None if page.box else (regions or {}).get(page.image_id)
+            pictures = cut(chosen_part(page, region))
         except UnreadableImage as error:
             skipped.append(Skipped(page.name, error.reason))
             continue
@@ -195,15 +238,12 @@ def _cut_pages(
     return name_leaves(cut_up), close_ups
 
 
-def _profile_for_cutting(pages: Sequence[Sample]) -> ScanProfile:
-    sizes = []
-    for page in pages:
-        try:
-            sizes += [sqrt(leaf.area) for leaf in survey(page).leaves]
-        except UnreadableImage:
-            continue
+def _profile_for_cutting(samples: Sequence[Sample]) -> ScanProfile:
+    sizes = [sqrt(sample.outline.area) for sample in samples if sample.outline]
     typical = median(sizes or [0])
-    return ScanProfile(dpi=usual_dpi(pages), blade_windows=typical > _FINE_LEAF, leaf_size=typical)
+    return ScanProfile(
+        dpi=usual_dpi(samples), blade_windows=typical > _FINE_LEAF, leaf_size=typical
+    )
 
 
 def _uncut(collection: Collection) -> Collection:

@@ -37,18 +37,22 @@ def cut_out(page: Sample, profile: ScanProfile) -> Pictures:
     if not sheet.has_ground:
         return Pictures([[page]], (READ_WHOLE,))
     leaves = [
-        replace(
-            page,
-            leaf=number,
-            box=leaf.box,
-            bounds=leaf.box,
-            outline=leaf,
-            side=SIDE_WITH_WINDOWS if profile.blade_windows else PANEL,
-            blade_windows=_blade_windows(page, leaf, profile) if profile.blade_windows else (),
+        with_blade_windows(
+            replace(page, leaf=n, box=leaf.box, bounds=leaf.box, outline=leaf), profile
         )
-        for number, leaf in enumerate(sheet.leaves, 1)
+        for n, leaf in enumerate(sheet.leaves, 1)
     ]
     return Pictures([[leaf] for leaf in leaves], () if leaves else (NO_LEAF,), sheet.one_plant)
+
+
+def with_blade_windows(sample: Sample, profile: ScanProfile) -> Sample:
+    """A cut-out with the windows that the profile calls for, which may be none."""
+    if not sample.outline:
+        return sample
+    if not profile.blade_windows:
+        return replace(sample, side=PANEL, blade_windows=())
+    windows = _blade_windows(sample, sample.outline, profile)
+    return replace(sample, side=SIDE_WITH_WINDOWS, blade_windows=windows)
 
 
 def cut_windows(page: Sample, windows: Windows, dpi: float | None) -> Pictures:
