@@ -71,7 +71,7 @@ def test_everything_that_can_be_exported(trained, state, page, tab, tmp_path):
     assert state.jobs.all()[-1].ended.wait(60)
     assert len(list((tmp_path / "sorted" / "Poa annua").rglob("*.png"))) == 18
 
-    assert load_model(download("Save the model")).classes == ("Poa annua", *trained.classes[1:])
+    assert load_model(download("Save the model")).classes == tuple(state.collection.classes)
     assert "Synthetica punctata" in download("Save the report").read_text("utf-8")
     expect(page.locator("img[src=x]")).to_have_count(0)
 
