@@ -74,7 +74,7 @@ def refreshed(collection: Collection, restless: Container[Path] = ()) -> Collect
         new = anew[old.path][old.page]
         return replace(new, label=old.label, specimen=old.specimen, columns=old.columns)
 
-    listings = {"Read again": anew, "Left out": lost}
+    listings = {"Read again": list(anew), "Left out": list(lost)}
     sentences = [
         f"{what}: {listed(by_file[path][0].name for path in paths)}."
         for what, paths in listings.items()
