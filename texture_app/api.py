@@ -1,12 +1,15 @@
 """The public operations: they take what a program hands over, and call the engine."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from texture_app.data.arguments import Picture, as_samples, checked_path, is_path, listed_pictures
+from texture_app.data.changes import despite_changes
 from texture_app.data.naming import listed
 from texture_app.data.samples import Collection
 from texture_app.data.splits import DEFAULT_PROTOCOL
@@ -37,7 +40,27 @@ from texture_app.workspace.collections import open_collection
 from texture_app.workspace.combining import combined, with_unlabelled
 from texture_app.workspace.training import fit_model
 
+_F = TypeVar("_F", bound=Callable[..., Any])
 Images = Collection | Path | str  # a collection, or the folder to open as one
+
+
+def _despite_changes(in_place: bool = False) -> Callable[[_F], _F]:
+    """The operation starts again if one of its collection's files changes or goes under it."""
+
+    def decorate(operation: _F) -> _F:
+        form = inspect.signature(operation)
+        name = "images" if "images" in form.parameters else "collection"
+
+        @wraps(operation)
+        def run(*arguments: Any, **options: Any) -> Any:
+            given = form.bind(*arguments, **options).arguments
+            return despite_changes(
+                _opened(given[name]), lambda now: operation(**given | {name: now}), in_place=in_place
+            )
+
+        return cast(_F, run)
+
+    return decorate
 
 
 def train(
@@ -59,11 +82,13 @@ def train(
     """
     several = images if isinstance(images, list | tuple) and images else [images]
     collection = combined([_opened(cast(Images, one)) for one in several])
-    return fit_model(
-        _with(collection, unlabelled), make_recipe(recipe), _loaded(autoencoder), progress
+    fit = partial(
+        fit_model, recipe=make_recipe(recipe), autoencoder=_loaded(autoencoder), progress=progress
     )
+    return despite_changes(_with(collection, unlabelled), fit)
 
 
+@_despite_changes()
 def evaluate(
     images: Images,
     recipe: Recipe | str = "default",
@@ -97,6 +122,7 @@ def evaluate(
     return run_trial(trial, [recipe], _extractor(), _loaded(autoencoder), progress)[0]
 
 
+@_despite_changes()
 def evaluate_model(
     model: TextureModel | Path | str, images: Images, *, progress: Progress = SILENT
 ) -> Evaluation:
@@ -110,6 +136,7 @@ def evaluate_model(
     return model_testing.evaluate_model(_model(model), _opened(images), progress)
 
 
+@_despite_changes()
 def compare(
     images: Images,
     recipes: Sequence[Recipe | str] = ("default",),
@@ -145,6 +172,7 @@ def compare(
     return Comparison(tuple(variants), tuple(evaluations))
 
 
+@_despite_changes()
 def learning_curve(
     images: Images,
     recipe: Recipe | str = "default",
@@ -192,6 +220,7 @@ def classify(
     return (one.limited_to(species) for one in classify_pictures(loaded, pictures, progress))
 
 
+@_despite_changes(in_place=True)
 def predict(
     collection: Images, model: TextureModel | Path | str, *, progress: Progress = SILENT
 ) -> list[Prediction]:
@@ -208,6 +237,7 @@ def predict(
     return fair_predictions(collection, renamed, None, progress)
 
 
+@_despite_changes()
 def pretrain(
     images: Images,
     output: Path | str,
@@ -243,6 +273,7 @@ def pretrain(
     return latest
 
 
+@_despite_changes(in_place=True)
 def image_kernel(images: Images, *, progress: Progress = SILENT) -> ImageKernel:
     """How alike every two images are: what suggestions and suspects are computed from."""
     return kernel_of(_opened(images).samples, progress)

@@ -166,3 +166,32 @@ def test_a_cache_that_cannot_be_written_stops_nothing(
     model = api.train(subset(three_species, lambda s: "leaf 1" in s.name), light_recipe)
     found = api.classify(model, three_species.root / "pilosa/leaf 1")
     assert [answer.label for answer in found] == ["pilosa"] * 3
+
+
+def test_a_file_that_goes_and_a_damaged_zip_stop_nothing(light_model, tmp_path, monkeypatch):
+    for number in range(3):
+        draw_window(number, 0, 0, 64).save(tmp_path / f"{number}.png")
+    (tmp_path / "cut.zip").write_bytes(b"PK\x03\x04")
+    given, predict = sorted(tmp_path.iterdir()), classification.predict_pages
+    monkeypatch.setattr(
+        classification, "predict_pages", lambda *a: given[1].unlink(missing_ok=True) or predict(*a)
+    )
+    failed = {one.file: bool(one.error) for one in api.classify(light_model, given)}
+    assert [failed[str(path)] for path in given] == [False, True, False, True]
+
+
+def test_files_that_are_overwritten_and_restored_poison_nothing(three_species, light_recipe, tmp_path):
+    for sample in three_species.samples[::2]:  # under new bytes, so that none is in the cache
+        (tmp_path / sample.name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / sample.name).write_bytes(sample.path.read_bytes() + b"new")
+    opened = api.open_collection(tmp_path)
+    victims = [sample for sample in opened.samples if sample.label == "pilosa"]
+    originals = [sample.path.read_bytes() for sample in victims]
+    for victim, other in zip(victims, opened.samples, strict=False):
+        shutil.copy(other.path, victim.path)
+    with pytest.warns(UserWarning, match="Read again: pilosa"):
+        api.train(opened, light_recipe)
+    for victim, original in zip(victims, originals, strict=True):
+        victim.path.write_bytes(original)
+    answers = api.classify(api.train(opened, light_recipe), tmp_path / "pilosa")
+    assert {answer.nearest for answer in answers} == {"pilosa"}

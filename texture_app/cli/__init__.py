@@ -5,6 +5,8 @@ import gc
 import io
 import os
 import sys
+import warnings
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -23,8 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        commands = import_module(f"texture_app.cli.commands.{arguments.subject}")
-        getattr(commands, arguments.command)(arguments)
+        _run(arguments)
     except UserError as error:
         return _fail(str(error))
     except KeyboardInterrupt:
@@ -39,6 +40,26 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         return _fail("Out of memory. Close other programs, or use fewer images or --recipe quick.")
     return 0
+
+
+def _run(arguments: Namespace) -> None:
+    from texture_app.data.changes import ChangedFiles
+    from texture_app.data.images import ChangedImage
+
+    commands = import_module(f"texture_app.cli.commands.{arguments.subject}")
+    usual, changed = warnings.showwarning, set()
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda text, kind, *place: (
+            print(text, file=sys.stderr) if kind is ChangedFiles else usual(text, kind, *place)
+        )
+        while True:
+            try:
+                return getattr(commands, arguments.command)(arguments)
+            except ChangedImage as error:  # of a command whose rows must match its images
+                if error.path in changed:
+                    raise
+                changed.add(error.path)
+                print(f"{error.path} changed or went. Starting again.", file=sys.stderr)
 
 
 def _fail(message: str, status: int = 1) -> int:

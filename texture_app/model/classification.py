@@ -13,8 +13,11 @@ from pydantic import TypeAdapter
 
 from texture_app.cache import Cache
 from texture_app.data.arguments import Picture, as_file, is_path
+from texture_app.data.catalogue import scales_among
+from texture_app.data.contents import file_digest
+from texture_app.data.depth import Scales, on_scale
 from texture_app.data.folders import find_images, image_root
-from texture_app.data.images import UnreadableImage, file_digest, holding, read_pages
+from texture_app.data.images import UnreadableImage, holding, read_pages
 from texture_app.data.layouts import is_specimen_name, read_layout, specimen_folder
 from texture_app.data.naming import relative_name
 from texture_app.data.samples import Box, Sample
@@ -45,18 +48,20 @@ def classify_pictures(
     files, failures = _list_files(pictures, not any(map(is_specimen_name, model.classes)))
     yield from failures
     model.prepare(progress.part(0, 0))
-    chunks = list(_chunks(files))
+    chunks, scales = list(_chunks(files)), scales_among(file.path for file in files)
     journal, keys, done = Cache("unfinished", _JOURNAL_BYTES), [], 0
     waiting: list[Prediction] = []
     for chunk in chunks:
         part = progress.part(done / len(files), (done + len(chunk)) / len(files))
         if len(chunks) == 1:
-            judged = _judge(model, chunk, part)
+            judged = _judge(model, chunk, scales, part)
         else:
-            keys.append(_journal_key(model, chunk))
+            keys.append(_journal_key(model, chunk, scales))
             judged = journal.remembered(
-                _CHUNK_FORMAT, partial(_judge, model, chunk, part), **keys[-1]
+                _CHUNK_FORMAT, partial(_judge, model, chunk, scales, part), **keys[-1]
             )
+            if keys[-1] != _journal_key(model, chunk, scales):  # a file changed meanwhile
+                journal.discard(**keys[-1])
         for file, answers in zip(chunk, judged, strict=True):
             waiting += answers
             done += 1
@@ -81,7 +86,13 @@ def _list_files(paths: Sequence[Picture], by_folder: bool) -> tuple[list[_File],
         if not is_path(picture):
             by_specimen[f"image {number}"].append(_File(given, *[f"image {number}"] * 2))
             continue
-        root = image_root(given)
+        try:
+            root = image_root(given)
+        except UserError as error:
+            if not (paths[1:] and given.is_file()):  # a damaged zip must not fail the others
+                raise
+            failures.append(Prediction(file=str(given), error=str(error)))
+            continue
         found = list(
             find_images(
                 root, lambda path, why: failures.append(Prediction(file=str(path), error=why))
@@ -119,11 +130,17 @@ def _chunks(files: Sequence[_File]) -> Iterator[list[_File]]:
 
 
 def _judge(
-    model: TextureModel, files: Sequence[_File], progress: Progress
+    model: TextureModel, files: Sequence[_File], scales: Scales, progress: Progress
 ) -> list[list[Prediction]]:
     """Small pictures are named together, and a large scan at once, so that it is decoded once."""
     answers: list[list[list[Prediction]]] = []  # by file and page
     waiting: dict[tuple[int, int], tuple[Sample, Pictures]] = {}
+
+    def fail(at: int, error: UnreadableImage) -> None:
+        answers[at] = [[Prediction(file=files[at].shown, error=error.reason)]]
+        for place in [place for place in waiting if place[0] == at]:
+            del waiting[place]
+
     for at, file in enumerate(files):
         # A file that is still waiting has only been opened, which is a tenth of its work.
         done = (at - 0.9 * len({owner for owner, _ in waiting})) / len(files)
@@ -132,7 +149,7 @@ def _judge(
         try:
             for number, (page, pixels) in enumerate(read_pages(file.path, file.shown)):
                 with holding(page, pixels):
-                    page = replace(page, specimen=file.specimen)
+                    page = replace(on_scale(page, scales), specimen=file.specimen)
                     framed = (page, _framed(model, page))
                     if math.prod(page.size) > LARGE_PAGE:
                         answers[at] += predict_pages(
@@ -143,9 +160,13 @@ def _judge(
                         waiting[at, number] = framed
                 del pixels  # or two large scans would be held at once
         except UnreadableImage as error:
-            answers[at] = [[Prediction(file=file.shown, error=error.reason)]]
-            waiting = {place: framed for place, framed in waiting.items() if place[0] != at}
-    named = predict_pages(model, list(waiting.values()), None, progress.part(done, 1))
+            fail(at, error)
+    named = None
+    while named is None:
+        try:
+            named = predict_pages(model, list(waiting.values()), None, progress.part(done, 1))
+        except UnreadableImage as error:  # it changed or went while it waited
+            fail(next(at for at, _ in waiting if files[at].path == error.path), error)
     for (at, number), found in zip(waiting, named, strict=True):
         answers[at][number] = found
     return [list(chain.from_iterable(pages)) for pages in answers]
@@ -155,9 +176,9 @@ def _framed(model: TextureModel, page: Sample, region: Box | None = None) -> Pic
     return frame(page, model.card.profile, region=region)
 
 
-def _journal_key(model: TextureModel, files: Sequence[_File]) -> dict[str, object]:
+def _journal_key(model: TextureModel, files: Sequence[_File], scales: Scales) -> dict[str, object]:
     contents = []
     for file in files:
         with suppress(OSError):
             contents.append((file.path, file.shown, file.specimen, file_digest(file.path)))
-    return {"model": model.card.identity, "classes": model.names, "files": contents}
+    return {"model": model.card.identity, "classes": model.names, "files": contents, "scales": scales}
