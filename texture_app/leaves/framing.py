@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from math import sqrt
+from pathlib import Path
 from statistics import median
 
 from texture_app.data.images import UnreadableImage
@@ -189,6 +190,12 @@ def pictures_of(sample: Sample, profile: ScanProfile) -> Pictures:
     pictures = [picture for leaf in found.leaves for picture in leaf]
     is_one = len(found.leaves) == 1 or found.one_plant or is_one_of_several
     return Pictures([pictures] if pictures and is_one else [], found.notes)
+
+
+def cutting_profile(samples: Sequence[Sample], recipe: Recipe) -> ScanProfile:
+    """How this recipe would cut these images out, for `one_picture_each`."""
+    seen = as_seen(Collection(Path(), tuple(samples)), recipe).samples
+    return scan_profile(seen) if any(sample.outline for sample in seen) else ScanProfile()
 
 
 def one_picture_each(samples: Sequence[Sample], profile: ScanProfile) -> list[Sample]:
