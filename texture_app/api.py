@@ -31,6 +31,7 @@ from texture_app.insight.suspects import Suspect, find_suspects
 from texture_app.labels.classes import in_spelling_of
 from texture_app.labels.editing import renamed_since
 from texture_app.labels.store import record_id
+from texture_app.leaves.framing import as_seen
 from texture_app.model.classification import classify_pictures
 from texture_app.model.prediction import Prediction
 from texture_app.model.texture_model import TextureModel, load_model
@@ -55,7 +56,9 @@ def _despite_changes(in_place: bool = False) -> Callable[[_F], _F]:
         def run(*arguments: Any, **options: Any) -> Any:
             given = form.bind(*arguments, **options).arguments
             return despite_changes(
-                _opened(given[name]), lambda now: operation(**given | {name: now}), in_place=in_place
+                _opened(given[name]),
+                lambda now: operation(**given | {name: now}),
+                in_place=in_place,
             )
 
         return cast(_F, run)
@@ -276,7 +279,7 @@ def pretrain(
 @_despite_changes(in_place=True)
 def image_kernel(images: Images, *, progress: Progress = SILENT) -> ImageKernel:
     """How alike every two images are: what suggestions and suspects are computed from."""
-    return kernel_of(_opened(images).samples, progress)
+    return kernel_of(as_seen(_opened(images), progress=progress.part(0, 0)).samples, progress)
 
 
 def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:
@@ -286,7 +289,7 @@ def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:
         images: A collection, or the folder to open as one.
         progress: Hears how far the work is, and can stop it.
     """
-    collection = _opened(images)
+    collection = as_seen(_opened(images), progress=progress.part(0, 0))
     labels = [sample.label for sample in collection.samples]
     kernel = image_kernel(collection, progress=progress.part(0, 0.8))
     return find_suspects(kernel, labels, progress.part(0.8, 1))

@@ -22,7 +22,7 @@ from texture_app.data.samples import Collection
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.insight.embedding import describe_all, embed_samples
-from texture_app.leaves.framing import frame
+from texture_app.leaves.framing import cutting_profile, frame, one_picture_each
 from texture_app.model.inference import predict_pages
 from texture_app.model.prediction import Prediction, join
 from texture_app.progress import SILENT
@@ -105,12 +105,15 @@ class TextureEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnImage
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the projections and Gaussians that describe images like these. `y` is not used."""
-        samples = as_samples(X)
-        self.describer_, _ = describe_all(samples, make_recipe(self.recipe, self.settings), SILENT)
+        pages, recipe = as_samples(X), make_recipe(self.recipe, self.settings)
+        self.profile_ = cutting_profile(pages, recipe)
+        samples = one_picture_each(pages, self.profile_)
+        self.describer_, _ = describe_all(samples, recipe, SILENT)
         self._n_features_out = embed_samples(samples[:1], self.describer_, False, SILENT).shape[1]
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """(images, at most 2,048) in float32."""
         check_is_fitted(self)
-        return embed_samples(as_samples(X), self.describer_, False, SILENT)
+        samples = one_picture_each(as_samples(X), self.profile_)
+        return embed_samples(samples, self.describer_, False, SILENT)

@@ -10,7 +10,7 @@ from texture_app.data.samples import Collection, Sample
 from texture_app.evaluation.results import Evaluation
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
-from texture_app.leaves.framing import Pictures, ScanProfile, frame
+from texture_app.leaves.framing import pictures_of
 from texture_app.model.inference import predict_pages
 from texture_app.model.prediction import Prediction, join
 from texture_app.model.texture_model import TextureModel
@@ -28,10 +28,9 @@ def fair_predictions(
     """Images that the evaluation tested get its answers, and the others get the model's."""
     found = _held_out(evaluation) if evaluation else {}
     learnt = _learnt(collection, model, evaluation)
-    crowded = {sample.image_id for sample in collection.samples if (sample.leaf or 1) > 1}
     rest = [sample for sample in collection.samples if sample.key not in found]
     pages = [
-        (sample, _pictures(sample, model.card.profile, sample.image_id in crowded))
+        (sample, pictures_of(sample, model.card.profile))
         for sample in progress.part(0, 0.1).each(rest, "Finding the leaves")
     ]
     answers = predict_pages(model, pages, Extractor(FeatureCache()), progress.part(0.1, 1))
@@ -76,16 +75,3 @@ def _learnt(collection: Collection, model: TextureModel, evaluation: Evaluation 
     return listed | {
         s.digest for s in (evaluation.samples if evaluation and whole else collection.labelled)
     }
-
-
-def _pictures(sample: Sample, profile: ScanProfile, crowded: bool) -> Pictures:
-    """The image as the model's own were cut. A sheet of several leaves has no one answer."""
-    if sample.leaf:
-        scale = sample.dpi / profile.dpi if sample.dpi and profile.dpi else 1
-        if profile.windows and abs(sample.extent[0] - (profile.size or 0) * scale) <= 1:
-            return Pictures([[sample]])
-        if crowded:
-            return Pictures([])
-        sample = replace(sample, leaf=None, box=None)
-    pictures = Pictures([[sample]]) if sample.box else frame(sample, profile)
-    return pictures if len(pictures.leaves) == 1 else Pictures([])

@@ -1,12 +1,14 @@
 """The one path from a page's pictures to its predictions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from texture_app.data.samples import Sample
 from texture_app.features.extraction import Extractor
 from texture_app.leaves.framing import Pictures
+from texture_app.leaves.profile import refusal_reason
 from texture_app.model.prediction import UNCALIBRATED, Prediction, join
 from texture_app.model.texture_model import TextureModel
 from texture_app.progress import SILENT, Progress
@@ -32,7 +34,10 @@ def predict_pages(
         votes = tuple(map(vote, pictures.leaves[number - 1] if pictures.leaves else ()))
         leaf = number if len(pictures.leaves) > 1 else None
         notes = pictures.notes + (UNCALIBRATED,) * (bool(votes) and not model.calibrated)
-        return join(votes, file=page.name, sample=page, leaf=leaf, votes=votes, notes=notes)
+        found = join(votes, file=page.name, sample=page, leaf=leaf, votes=votes, notes=notes)
+        if found.unknown and votes and votes[0].window:
+            found = replace(found, reason=refusal_reason(votes[0].window, model.card.profile))
+        return replace(found, on_plant=pictures.one_plant)
 
     return [
         [answer(page, pictures, at + 1) for at in range(len(pictures.leaves) or 1)]

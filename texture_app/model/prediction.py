@@ -14,7 +14,7 @@ VERDICT = ("label", "confidence", "unknown", "nearest")
 RUNNERS_UP = ("second", "second_confidence", "third", "third_confidence")
 COLUMNS = (
     *("file", "page", "leaf", *VERDICT, *RUNNERS_UP, "sure_genus"),
-    *("specimen", *(f"specimen_{key}" for key in VERDICT), "notes", "error"),
+    *("specimen", *(f"specimen_{key}" for key in VERDICT), "reason", "notes", "error"),
 )
 SURE = 0.8  # a confidence below this is shown as doubtful
 _SURE_OF_GENUS = 0.9
@@ -36,6 +36,8 @@ class Prediction:
     votes: tuple["Prediction", ...] = ()  # of the windows; one, if the image was used whole
     window: Sample | None = None  # what a vote was cast on
     notes: tuple[str, ...] = ()
+    reason: str | None = None  # why a leaf was refused: another way of scanning, or of species
+    on_plant: bool = False  # a leaf of a herbarium sheet, which shares the sheet's verdict
     specimen: str | None = None
     joint: "Prediction | None" = None  # of all the specimen's images
     basis: str = "model"  # what made it, in words
@@ -137,6 +139,7 @@ class Prediction:
         if self.joint:
             joint = self.joint.verdict()
             row |= {"specimen": self.specimen} | {f"specimen_{key}": joint[key] for key in VERDICT}
+        row |= {"reason": self.reason} if self.reason else {}
         return row | ({"notes": " ".join(self.notes)} if self.notes else {})
 
     def __repr__(self) -> str:
@@ -182,12 +185,15 @@ def join(witnesses: Sequence[Prediction], **details: Any) -> Prediction:
 def with_joint_verdicts(answers: Sequence[Prediction]) -> list[Prediction]:
     """Each answer with the verdict of all that share its page's specimen.
 
-    Several leaves or pages in one file may be of any plants, so each of those speaks for itself.
+    Several leaves or pages in one file may be of any plants, so each of those speaks for itself,
+    unless they are those of one herbarium sheet.
     """
-    specimens = [
-        (one.file + one.place if one.place else one.sample.specimen) if one.sample else None
-        for one in answers
-    ]
+    specimens = []
+    for one in answers:
+        place = replace(one, leaf=None).place if one.on_plant else one.place
+        specimens.append(
+            (one.file + place if place else one.sample.specimen) if one.sample else None
+        )
     members = defaultdict(list)
     for specimen, answer in zip(specimens, answers, strict=True):
         members[specimen].append(answer)
