@@ -34,6 +34,7 @@ TREES, SIDES = ("oak", "elm"), ("upper", "lower")
         (grid("{}/t{}/{}.png", TREES, "12", "123"), "species, specimen"),
         (grid("{}/leaf {}/{}.png", TREES, "123", SIDES), "species, specimen"),
         (grid("{}/site{}/x{}/a.png", TREES, "12", "12"), "species, specimen, nothing"),
+        (["textures-1/1/1.jpg", "textures-2/6/1.jpg"], "species"),
         (["Fagaceae/oak/1.png", "Ulmaceae/elm/1.png"], "family, species"),
         (["Fagaceae/ny1079/1.png", "Ulmaceae/ny1080/1.png"], "species, specimen"),
         (["Acer/Acer rubrum/1.png", "Pinus/Pinus_nigra/1.png"], "genus, species"),

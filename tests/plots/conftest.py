@@ -1,10 +1,15 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from PIL import Image
 
+from texture_app.data.contents import file_digest
 from texture_app.data.samples import Sample
 from texture_app.evaluation.results import Evaluation
 from texture_app.recipes import make_recipe
+
+shades = product(range(256), repeat=2)  # no two tests share a cached thumbnail
 
 
 @pytest.fixture
@@ -12,16 +17,13 @@ def evaluation_of(tmp_path):
     """Makes an evaluation with this confusion matrix. Later images are named more surely."""
 
     def make(classes, confusion, recipe="default"):
-        path = tmp_path / "leaf.png"
-        Image.new("RGB", (16, 12), "green").save(path)
         cells = np.repeat(np.arange(len(classes) ** 2), np.ravel(confusion))
         truth, answers = np.divmod(cells, len(classes))
-        samples = tuple(
-            Sample(
-                path, f"{at}.png", f"{tmp_path.name}{at}", f"{k}/{at // 2}", (16, 12), classes[k]
-            )
-            for at, k in enumerate(truth)
-        )
+        samples = []
+        for at, k in enumerate(truth):
+            Image.new("RGB", (16, 12), (at, *next(shades))).save(path := tmp_path / f"{at}.png")
+            digest, specimen = file_digest(path), f"{k}/{at // 2}"
+            samples.append(Sample(path, path.name, digest, specimen, (16, 12), classes[k]))
         sure = np.linspace(0.55, 0.99, len(samples))[:, None]
         chances = np.where(np.eye(len(classes))[answers], sure, (1 - sure) / (len(classes) - 1))
         rows = np.arange(len(samples))
@@ -29,7 +31,7 @@ def evaluation_of(tmp_path):
             make_recipe(recipe, {"seed": 41}),
             "Grouped five-fold",
             "Each specimen is tested once.",
-            samples,
+            tuple(samples),
             tuple(classes),
             rows,
             0 * rows,

@@ -7,6 +7,7 @@ from PIL import Image
 
 from texture_app.errors import UserError
 from texture_app.evaluation.comparison import Comparison, Variant
+from texture_app.evaluation.likeness import Likeness
 from texture_app.evaluation.metrics import Estimate
 from texture_app.export.methods import methods_paragraph
 from texture_app.export.report import write_report
@@ -15,6 +16,7 @@ from texture_app.plots.classes import classes_figure
 from texture_app.plots.comparison import comparison_figure
 from texture_app.plots.confusion import confusion_figure
 from texture_app.plots.figures import save_figure
+from texture_app.plots.likeness import likeness_figure
 from texture_app.plots.map import map_figure
 from texture_app.plots.marks import cell_text
 from texture_app.recipes import RECIPES
@@ -38,7 +40,28 @@ def mapped(evaluation):
     return map_figure(evaluation.log_probabilities[:, :2], marks, "UMAP", evaluation.synthetic)
 
 
-@pytest.mark.parametrize("draw", [confusion_figure, classes_figure, compared, mapped])
+def likened(evaluation):
+    distances = 1 - np.eye(len(evaluation.classes))
+    return likeness_figure(Likeness(evaluation.classes, distances), evaluation.synthetic)
+
+
+@pytest.mark.parametrize("draw", [confusion_figure, classes_figure, likened])
+def test_saved_figures_cut_no_name(draw, evaluation_of, tmp_path):
+    names = (
+        "Handroanthus chrysotrichus (Mart. ex DC.) Mattos",
+        "Handroanthus albus (Cham.) Mattos",
+    )
+    figure = draw(evaluation_of(names, [[2, 0], [0, 2]]))
+    assert set(names) <= set(texts_of(figure, tmp_path))
+    figure.draw_without_rendering()
+    for text in figure.findobj(lambda artist: getattr(artist, "_text", "") in names):
+        if text.get_visible():
+            assert all(
+                figure.bbox.contains(*corner) for corner in text.get_window_extent().corners()
+            )
+
+
+@pytest.mark.parametrize("draw", [confusion_figure, classes_figure, compared, mapped, likened])
 def test_names_stay_text_in_every_figure(draw, evaluation_of, tmp_path):
     texts = texts_of(draw(evaluation_of(HOSTILE, COUNTS)), tmp_path)
     assert {*HOSTILE, "Synthetic images"} <= set(texts)
@@ -122,7 +145,8 @@ def test_the_report_stands_alone_and_keeps_names_as_text(evaluation_of, tmp_path
 
 def test_the_report_outlives_the_images(evaluation_of, tmp_path):
     evaluation = evaluation_of(("ash", "elm"), [[2, 0], [0, 2]])
-    evaluation.samples[0].path.unlink()
+    for sample in evaluation.samples:
+        sample.path.unlink()
     write_report(tmp_path / "r.html", evaluation)
     page = Page(tmp_path / "r.html")
     assert f"numpy{np.__version__}" in page.text and "image" not in page.tags

@@ -1,14 +1,17 @@
 """What is read off an evaluation for its figures: pairs, orders, typical images and verdicts."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from texture_app.errors import UserError
 from texture_app.evaluation import confusions, verdicts
 from texture_app.evaluation.metrics import Estimate
 from texture_app.export import evaluation_tables as tables
 from texture_app.export.methods import tally_remarks
+from texture_app.plots.marks import short_names
 
 CLASSES = ("ash", "beech", "cherry", "elm")
 COUNTS = [[5, 0, 0, 1], [0, 6, 0, 0], [0, 0, 0, 0], [3, 0, 1, 2]]
@@ -68,3 +71,85 @@ def test_a_headline_that_differs_from_the_matrix_says_why(evaluation_of):
     assert tally_remarks(replace(even, samples=even.samples * 2)) == [
         "With 1 round, 18 of the 36 images were tested."
     ]
+
+
+def with_columns(evaluation, **columns):
+    """Each column is a function of a sample."""
+    samples = (
+        replace(s, columns={name: of(s) for name, of in columns.items()})
+        for s in evaluation.samples
+    )
+    return replace(evaluation, samples=tuple(samples))
+
+
+def test_accuracy_is_broken_down_by_a_column(evaluation_of):
+    evaluation = evaluation_of(("ash", "elm"), [[3, 1], [0, 4]])
+    evaluation = with_columns(
+        evaluation, Site=lambda s: {"2": "", "3": "kew"}.get(s.name[0], "Kew")
+    )
+    rows = [(v.value, v.images, v.accuracy.value) for v in evaluation.by_column("site")]
+    assert rows == [("(blank)", 1, 1), ("Kew", 7, pytest.approx(6 / 7))]
+
+
+def test_the_headline_says_what_it_hides_under_present_names(evaluation_of):
+    even = evaluation_of(("ash", "elm"), [[4, 0], [0, 4]])
+    assert (
+        with_columns(even, family=lambda s: s.label, tree=lambda s: s.name).with_notes().notes == ()
+    )
+    one_each, one_for_all = (
+        with_columns(even, tree=lambda s: s.label, scanner=lambda s: "V600").with_notes().notes
+    )
+    assert one_each.startswith("Each species comes from one tree")
+    assert one_for_all.startswith("All images come from one scanner")
+
+    lopsided = evaluation_of(("ash", "elm"), [[18, 0], [2, 0]]).with_notes()
+    (note,) = lopsided.renamed({"ash": "Fraxinus"}).notes
+    assert note.startswith("Fraxinus makes up 90%") and "other images 0.0%" in note
+
+
+def test_results_are_read_by_genus_and_by_family(evaluation_of):
+    names = ("Acer rubrum", "Fagus sylvatica", "Quercus alba", "Quercus robur L.")
+    evaluation = evaluation_of(names, [[4, 0, 0, 0], [0, 3, 1, 0], [0, 0, 2, 2], [0, 0, 0, 4]])
+    genera = evaluation.at_rank("genus")
+    assert genera.classes == ("Acer", "Fagus", "Quercus")
+    assert genera.confusion.tolist() == [[4, 0, 0], [0, 3, 1], [0, 0, 8]]
+    with pytest.raises(UserError, match="column family"):
+        evaluation.at_rank("family")
+    families = with_columns(
+        evaluation, Family=lambda s: "" if s.label < "B" else "Fagaceae"
+    ).at_rank("family")
+    assert (families.classes, families.accuracy.value) == (("Acer rubrum", "Fagaceae"), 1)
+    assert any("family is not known: Acer rubrum" in note for note in families.notes)
+
+
+def test_the_tree_joins_the_likest_first_and_follows_a_merge(evaluation_of):
+    places = np.array([0.0, 1, 5, np.nan])
+    evaluation = evaluation_of(("a", "b's", "c", "d"), 2 * np.eye(4, dtype=int))
+    evaluation = replace(evaluation, distances=abs(places - places[:, None]))
+    tree = evaluation.likeness.newick()
+    assert sorted(re.findall(r"('.+?'|\)):([\d.]+)", tree)) == [
+        ("'a'", "0.500000"),
+        ("'b''s'", "0.500000"),
+        ("'c'", "2.250000"),
+        (")", "1.750000"),
+    ]
+    merged = evaluation.renamed({"b's": "a"}).likeness
+    assert merged.classes == ("a", "c")
+    np.testing.assert_allclose(merged.distances, [[0, 4.5], [4.5, 0]])
+
+
+def test_short_names_lose_their_authors_and_never_their_epithets():
+    names = [
+        "Handroanthus chrysotrichus (Mart. ex DC.) Mattos",
+        "Handroanthus albus (Cham.) Mattos",
+        "Quercus lanuginosa (Lam.) Steud.",
+        "Quercus lanuginosa Thuill.",
+    ]
+    assert short_names(names, 23) == ["Handroan. chrysotrichus", "Handroanthus albus", *names[2:]]
+
+
+def test_a_refused_answer_has_no_name(evaluation_of):
+    evaluation = evaluation_of(("ash", "elm"), [[1, 0], [0, 1]])
+    refused, named = tables.answer_rows(replace(evaluation, novelty=np.array([1.0, -1])))
+    assert (refused["named_as"], refused["confidence"], refused["nearest"]) == (None, None, "ash")
+    assert named["named_as"] == "elm"

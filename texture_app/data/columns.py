@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from texture_app.data.naming import clean_name, listed, unify_case
 from texture_app.data.samples import Sample
-from texture_app.data.sheets import _MISSING as MISSING
+from texture_app.data.sheets import MISSING
 from texture_app.errors import UserError
 
 SPECIMEN = "specimen"
@@ -31,6 +31,15 @@ def varying_columns(samples: Sequence[Sample]) -> dict[str, int]:
         name: len(set(column_values(samples, name)) - {None}) for name in column_names(samples)
     }
     return {name: count for name, count in counts.items() if count > 1}
+
+
+def varies_within_a_class(samples: Sequence[Sample], column: str) -> bool:
+    pairs = {
+        pair
+        for pair in zip((s.label for s in samples), column_values(samples, column), strict=True)
+        if pair[1]
+    }
+    return len(dict(pairs)) < len(pairs)
 
 
 def find_column(samples: Sequence[Sample], typed: str) -> str:

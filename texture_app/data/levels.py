@@ -14,7 +14,7 @@ ROLES = WRAPPER, SPECIES, SPECIMEN, NOTHING = "a wrapper", "species", "specimen"
 # Folders that sort images by something other than class. The last two are UIUC's and UMD's parts.
 _PACKAGING = re.compile(
     r"train(ing)?|test(ing)?|val(id|idation)?|images?|scans|photos|labell?ed"
-    r"|T\d\d-T\d\d|textures_?\d",
+    r"|T\d\d-T\d\d|textures[-_ ]?\d",
     re.IGNORECASE,
 )
 _UNLABELLED = re.compile(

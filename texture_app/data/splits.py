@@ -13,9 +13,10 @@ import numpy as np
 from texture_app.data.columns import SPLIT_COLUMN
 from texture_app.data.folders import clean_path, image_root
 from texture_app.data.layouts import tell_apart
+from texture_app.data.matching import match_rows
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Collection, Sample, Split
-from texture_app.data.sheets import SheetRow, match_rows, read_sheet
+from texture_app.data.sheets import SheetRow, read_sheet
 from texture_app.data.shots import shots_of_one_leaf
 from texture_app.errors import UserError
 
@@ -98,7 +99,7 @@ def read_split_file(
     """
     check_rounds(rounds)
     path = clean_path(csv_path)
-    rows = read_sheet(path)
+    rows = read_sheet(path, collection.options.get("encoding"))
     columns = [name for name in rows[0].columns if SPLIT_COLUMN.fullmatch(name)] if rows else []
     if not columns:
         raise UserError(

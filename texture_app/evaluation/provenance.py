@@ -12,8 +12,8 @@ from texture_app.data.samples import Collection, Sample, Skipped
 class Pretraining:
     """Of an autoencoder that was given. Its steps, noise and skips are in the recipe."""
 
-    images: int
-    own_images: int  # of the evaluated collection
+    images: int | None = None  # runs of format 1 know neither this nor those settings
+    own_images: int = 0  # of the evaluated collection
     source: str = ""  # its name in the app, and its folder
 
 

@@ -51,6 +51,10 @@ class Evaluation:
         size = f"{len(self.samples):,} images of {len(self.classes)} classes"
         return f"<Evaluation of {self.recipe.name} on {size}: {self.accuracy}>"
 
+    @property
+    def rank(self) -> str:
+        return self.provenance.options.get("rank", "species")
+
     def renamed(self, names: Mapping[str, str]) -> "Evaluation":
         """With these new names for classes, some of which may thereby merge."""
         now = [names.get(name, name) for name in self.classes]

@@ -1,20 +1,36 @@
 """How the accuracy is to be measured, as the Train and Compare tabs both ask it."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+from texture_app.data.columns import varies_within_a_class, varying_columns
 from texture_app.data.folders import clean_path
-from texture_app.data.splits import PROTOCOLS
+from texture_app.data.splits import DEFAULT_PROTOCOL, PROTOCOLS
 from texture_app.errors import UserError
 from texture_app.evaluation.validation import Validation
 from texture_app.ui.files import Upload, receive
 from texture_app.ui.panel import Panel, Reply, action
 
-SPLIT_FILE = "split-file"
+SPLIT_FILE, HOLD_OUT = "split-file", "hold-out:"
 Rounds = int | Literal[""]  # an empty field leaves it to the protocol
+
+
+class Choice(NamedTuple):
+    title: str
+    description: str
+    rounds: str = "all"
+
+
+def form_of(validation: Validation) -> tuple[str, str, str]:
+    """The inverse of `validation_of`."""
+    own = SPLIT_FILE if validation.splits else validation.protocol
+    protocol = HOLD_OUT + validation.hold_out if validation.hold_out else own
+    return protocol, str(validation.splits or ""), str(validation.rounds or "")
 
 
 def validation_of(protocol: str, splits: str, rounds: Rounds) -> Validation:
     count = None if rounds == "" else rounds
+    if protocol.startswith(HOLD_OUT):
+        return Validation(rounds=count, hold_out=protocol.removeprefix(HOLD_OUT))
     if protocol != SPLIT_FILE:
         return Validation(protocol, None, count)
     if not splits.strip():
@@ -25,10 +41,36 @@ def validation_of(protocol: str, splits: str, rounds: Rounds) -> Validation:
 class AsksProtocol(Panel):
     """Its template includes protocol.html, with these values."""
 
-    @staticmethod
-    def protocol_fields(protocol: str, splits: str, rounds: str) -> dict[str, Any]:
-        chosen = {"protocol": protocol, "splits": splits, "rounds": rounds}
-        return chosen | {"protocols": PROTOCOLS, "split_file": SPLIT_FILE}
+    def protocol_fields(self, protocol: str, splits: str, rounds: str) -> dict[str, Any]:
+        samples = self.state.collection.labelled if self.state.collection else ()
+        columns = {
+            c: n for c, n in varying_columns(samples).items() if varies_within_a_class(samples, c)
+        }
+        choices = {
+            name: Choice(p.title, p.description, str(p.rounds)) for name, p in PROTOCOLS.items()
+        }
+        usual = {DEFAULT_PROTOCOL: choices.pop(DEFAULT_PROTOCOL)}
+        for column, values in columns.items():
+            usual[HOLD_OUT + column] = Choice(
+                f"Holding out each {column}",
+                f"Each of its {values:,} values is tested by a model of the others, which shows "
+                f"what to expect of a new {column}. No specimen is on both sides.",
+            )
+        choices[SPLIT_FILE] = Choice(
+            "My own split file",
+            "A sheet with the columns file, label, split1, split2, … that say train or test. The "
+            "model that you keep learns its images and labels.",
+        )
+        choices = usual | choices
+        chosen = (
+            protocol if protocol in choices else DEFAULT_PROTOCOL
+        )  # another collection's column
+        fields = {"protocol": chosen, "splits": splits, "rounds": rounds}
+        return fields | {
+            "protocols": choices,
+            "split_file": SPLIT_FILE,
+            "has_columns": bool(columns),
+        }
 
     @action
     def upload_splits(self, files: list[Upload]) -> Reply:

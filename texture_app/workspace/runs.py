@@ -21,7 +21,7 @@ from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.evaluation.likeness import species_distances
 from texture_app.evaluation.metrics import Estimate
-from texture_app.evaluation.provenance import Provenance
+from texture_app.evaluation.provenance import Pretraining, Provenance
 from texture_app.labels.editing import renamed_since
 from texture_app.model.prediction import Prediction
 from texture_app.progress import Progress
@@ -31,8 +31,10 @@ from texture_app.workspace.records import DamagedRecord, read_record, read_recor
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
+    from texture_app.features.autoencoder import Autoencoder
     from texture_app.model.texture_model import TextureModel
 
+_AUTOENCODER = "texture.autoencoder"
 _ARRAYS = {  # an `Evaluation`'s, by their stored names
     "positions": "positions",
     "rounds": "rounds",
@@ -58,7 +60,9 @@ class Run:
     autoencoder: str | None = None  # the saved one that it was given
     curve: tuple[tuple[float, Estimate], ...] = ()  # specimens a species, and the accuracy
     versions: dict[str, str] | None = None  # of the libraries that trained it
-    started: str | None = None  # when it took its labels, if that is known
+    collection: str | None = None  # the record of its labels; format 1 knows only the folder
+    last_edit: int | str | None = None  # of that record when training began: its number, or time
+    tested_on: str | None = None  # the folder, if this is a test of a model trained before
 
 
 @dataclass(frozen=True)
@@ -82,13 +86,14 @@ def save_run(
     model: "TextureModel",
     evaluation: "Evaluation | None" = None,
     folder: Path | None = None,
+    given: "Autoencoder | None" = None,
     **details: Any,
 ) -> Run:
     card = model.card
     run = Run(
         uuid.uuid4().hex,
         clean_name(name),
-        card.created,
+        details.pop("created", card.created),
         str(folder) if folder else None,
         card.recipe,
         card.classes,
@@ -101,6 +106,8 @@ def save_run(
     place = _folder(run.id)
     try:
         model.save(model_path(run.id))
+        if given:  # the saved one may be trained further, or deleted
+            given.save(place / _AUTOENCODER)
         if evaluation:
             tested = _Tested(*(getattr(evaluation, one.name) for one in fields(_Tested)))
             write_record(place / "tested.json", tested)
@@ -143,15 +150,26 @@ def update_run(run_id: str, **changes: Any) -> Run:
 def delete_run(run_id: str) -> None:
     (_folder(run_id) / "run.json").unlink(missing_ok=True)
     shutil.rmtree(_folder(run_id), ignore_errors=True)
+    for remembered in (model_as_trained, _evaluation_as_tested, _renamed):
+        remembered.cache_clear()
 
 
 def model_path(run_id: str) -> Path:
     return _folder(run_id) / "texture.model"
 
 
+def autoencoder_of(run: Run) -> "Autoencoder | None":
+    """The saved one that the run was given, as it was then. Its model holds the weights."""
+    from texture_app.features.sources import EncoderSource
+
+    sources = model_as_trained(run.id).describer.sources if run.autoencoder else ()
+    return next((one.autoencoder for one in sources if isinstance(one, EncoderSource)), None)
+
+
 def new_names(run: Run) -> dict[str, str]:
     """What those of the run's species that were renamed since are called now."""
-    return renamed_since(Path(run.folder), run.started or run.created) if run.folder else {}
+    since = run.created if run.last_edit is None else run.last_edit
+    return renamed_since(run.collection, run.folder, since)
 
 
 def model_of(run_id: str) -> "TextureModel":
@@ -161,7 +179,9 @@ def model_of(run_id: str) -> "TextureModel":
 
 def evaluation_of(run_id: str) -> "Evaluation":
     """With the names that its species have now."""
-    return _renamed(_evaluation_as_tested(run_id), *new_names(load_run(run_id)).items())
+    run = load_run(run_id)
+    names = new_names(replace(run, last_edit=None) if run.tested_on else run)  # it came later
+    return _renamed(_evaluation_as_tested(run_id), *names.items())
 
 
 def predictions_as_trained(
@@ -170,7 +190,7 @@ def predictions_as_trained(
     """For each image. They can be kept, and shown with whatever `new_names` there are by then."""
     from texture_app.evaluation.fair_predictions import fair_predictions
 
-    tested = None if run.accuracy is None else _evaluation_as_tested(run.id)
+    tested = None if run.accuracy is None or run.tested_on else _evaluation_as_tested(run.id)
     return fair_predictions(collection, model_as_trained(run.id), tested, progress)
 
 
@@ -202,7 +222,14 @@ def _evaluation_as_tested(run_id: str) -> "Evaluation":
             found = replace(
                 found, distances=species_distances(model_as_trained(run_id), found.classes)
             )
-    return found.with_notes()
+    run, given = load_run(run_id), _folder(run_id) / _AUTOENCODER
+    if run.autoencoder and not found.provenance.pretraining:
+        found = replace(found, provenance=replace(found.provenance, pretraining=Pretraining()))
+    if not found.provenance.folder:
+        found = replace(found, provenance=replace(found.provenance, folder=run.folder))
+    return found.with_notes().with_options(
+        autoencoder=given.exists() and given, model=run.tested_on and model_path(run_id)
+    )
 
 
 def _folder(run_id: str) -> Path:

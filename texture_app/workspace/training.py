@@ -1,7 +1,8 @@
 """Training as the app, the command line and Python all do it. Torch is imported on first use."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from texture_app.data.naming import percent
@@ -10,6 +11,8 @@ from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.evaluation.validation import Trial, Validation
 from texture_app.export.report import library_versions
+from texture_app.labels.editing import latest_edit
+from texture_app.labels.store import record_id
 from texture_app.progress import Progress
 from texture_app.recipes import Recipe
 from texture_app.workspace import autoencoders, runs
@@ -37,7 +40,7 @@ def fit_model(
     return trainer.fit(with_settings_of(autoencoder, recipe), autoencoder, progress)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Training:
     """A run in the making: measure the accuracy, fit the model to keep, and save both."""
 
@@ -45,7 +48,10 @@ class Training:
     recipe: Recipe
     validation: Validation = field(default_factory=Validation)
     autoencoder: autoencoders.SavedAutoencoder | None = None
-    started: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    last_edit: int = field(init=False)  # so that a renaming during the training reaches the run
+
+    def __post_init__(self) -> None:
+        self.last_edit = latest_edit(self.collection)
 
     @property
     def name(self) -> str:
@@ -54,7 +60,8 @@ class Training:
         parts = ["Synthetic demo" if collection.synthetic else collection.root.name]
         parts += [self.recipe.name]
         parts += ["NFT"] * (self.recipe.transform == "nft" and self.recipe.name != "nft")
-        parts += ["windows"] * any(sample.leaf for sample in collection.samples)
+        parts += ["windows"] * any(s.leaf and not s.outline for s in collection.samples)
+        parts += [f"by {self.validation.hold_out}"] * bool(self.validation.hold_out)
         return ", ".join(parts)
 
     def trial(self) -> Trial | str:
@@ -78,6 +85,14 @@ class Training:
         if isinstance(trial, Trial):
             testing = progress.part(0, _TESTING_SHARE)
             (evaluation,) = run_trial(trial, [self.recipe], autoencoder=given, progress=testing)
+            if saved and (pretraining := evaluation.provenance.pretraining):
+                source = (
+                    f"saved as {saved.name}, last trained on {saved.folder or 'another computer'}"
+                )
+                named = replace(
+                    evaluation.provenance, pretraining=replace(pretraining, source=source)
+                )
+                evaluation = replace(evaluation, provenance=named)
             learnt = trial.collection  # a split file brings its own images and labels
             progress = progress.part(_TESTING_SHARE, 1, "The model to keep")
         model = fit_model(learnt, self.recipe, given, progress)
@@ -87,12 +102,36 @@ class Training:
             model,
             evaluation,
             self.collection.root,
+            given,
             labels_digest=labels_digest(self.collection.samples),
-            started=self.started,
+            collection=record_id(self.collection),
+            last_edit=self.last_edit,
             note=trial if isinstance(trial, str) else None,
             autoencoder=saved.id if saved else None,
             versions=library_versions(),
         )
+
+
+def run_test(run: runs.Run, collection: Collection, progress: Progress) -> runs.Run:
+    """Test a run's model on another collection. The new run has its own copy of the model."""
+    from texture_app.evaluation.model_testing import evaluate_model
+
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    evaluation = evaluate_model(runs.model_of(run.id), collection, progress)
+    progress("Saving", 1)
+    name = run.name.rpartition(" on ")[0] if run.tested_on else run.name
+    return runs.save_run(
+        runs.unused_name(f"{name or run.name} on {collection.root.name}"),
+        runs.model_as_trained(run.id),
+        evaluation,
+        Path(run.folder) if run.folder else None,
+        created=started,
+        collection=run.collection,
+        last_edit=run.created if run.last_edit is None else run.last_edit,
+        labels_digest=run.labels_digest,
+        tested_on=str(collection.root),
+        versions=library_versions(),
+    )
 
 
 def announcement(run: runs.Run) -> str:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from texture_app.data.naming import counted
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.errors import UserError
+from texture_app.evaluation.comparison import conditions, variants_of
 from texture_app.progress import Progress
 from texture_app.recipes import DESCRIPTIONS, SETTINGS, Recipe, make_recipe
 from texture_app.ui.downloads import Form, saved
-from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.panel import Panel, Reply, action, query
 from texture_app.ui.protocol import AsksProtocol, Rounds, validation_of
 from texture_app.ui.rendering import title_of
 from texture_app.workspace import autoencoders
@@ -116,8 +116,8 @@ class Setup(AsksProtocol):
                 "A saved autoencoder suits autoencoder, fvae and fcfvae, with their steps left "
                 "alone. Tick one of those, or choose none."
             )
-        given = autoencoders.autoencoder_path(autoencoder) if autoencoder else None
-        trial = validation.trial(collection, variants[0].seed)
+        given = autoencoders.load_saved(autoencoder) if autoencoder else None
+        validation.trial(collection, variants[0].seed)  # refuses at once what would fail later
 
         def work(progress: Progress) -> str:
             result = api.compare(
@@ -125,15 +125,14 @@ class Setup(AsksProtocol):
                 chosen,
                 sweep,
                 **vars(validation),
-                autoencoder=given,
+                autoencoder=autoencoders.autoencoder_of(given) if given else None,
                 progress=progress,
             )
             notes = dict.fromkeys(note for one in result.evaluations for note in one.notes)
             record = SavedComparison(
                 title_of(collection),
                 datetime.now(UTC).isoformat(timespec="seconds"),
-                f"{trial.protocol}, {counted(len(trial.splits), 'round')}."
-                + (f" Backbone: {backbone.strip()}." if backbone.strip() else ""),
+                conditions(result.rows()),
                 collection.synthetic,
                 tuple(notes),
                 result.rows(),
@@ -156,7 +155,7 @@ class Outcome(Panel):
             self._drawn = comparison, inline_svg(_figure(comparison))
         return {"comparison": comparison, "chart": self._drawn[1]}
 
-    @action
+    @query
     def save(self, form: Form) -> Reply:
         if not (comparison := load_comparison()):
             raise UserError("Nothing has been compared yet. Press Compare.")
@@ -166,8 +165,6 @@ class Outcome(Panel):
 
 def _checked(recipes: Sequence[Recipe], sweep: dict[str, list[str]]) -> list[Recipe]:
     """The variants. What would waste a long wait is refused before it."""
-    from texture_app.evaluation.comparison import variants_of
-
     if not recipes:
         raise UserError("No recipe is ticked. Tick two, or tick one and vary a setting.")
     for key, values in sweep.items():

@@ -1,6 +1,5 @@
 """The Results tab: how well the chosen run did, and the images behind each number."""
 
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,19 +9,22 @@ import numpy as np
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.evaluation import confusions, verdicts
+from texture_app.evaluation.breakdown import Rank, useful_ranks
 from texture_app.export import evaluation_tables as tables
 from texture_app.export.methods import tally_remarks
-from texture_app.plots.marks import cell_strength, cell_text, shortened
+from texture_app.plots.marks import cell_strength, cell_text, short_names
 from texture_app.progress import Progress
 from texture_app.ui.downloads import Form, saved
 from texture_app.ui.files import export_path
-from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.panel import Panel, Reply, action, query
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged
 from texture_app.ui.state import State
+from texture_app.ui.tabs.results_findings import Columns, SpeciesLikeness
 from texture_app.ui.tabs.results_runs import PastRuns
-from texture_app.workspace import autoencoders, runs
-from texture_app.workspace.runs import Run
+from texture_app.ui.tabs.results_shown import chosen, file_name, shown
+from texture_app.ui.tabs.results_testing import ModelTest
+from texture_app.workspace import runs
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
@@ -35,30 +37,37 @@ CARDS_AT_FIRST = 24
 class Headline(Panel):
     template = "results_headline.html"
 
-    def view(self) -> dict[str, Any]:
-        if not (evaluation := self.state.evaluation):
+    def view(self, rank: Rank = "species") -> dict[str, Any]:
+        if not (evaluation := shown(self.state, rank)):
             return {"evaluation": None}
         specimens = {sample.specimen for sample in evaluation.samples}
+        ranks = useful_ranks(chosen(self.state)[1])
         return {
             "evaluation": evaluation,
             "remarks": tally_remarks(evaluation),
             "grouped": len(specimens) < len(evaluation.samples),
+            "ranks": {one: f"By {one}" for one in ("species", *ranks)} if ranks else None,
         }
 
-    @action
-    def report(self) -> Reply:
+    @query
+    def report(self, rank: Rank) -> Reply:
         from texture_app.export.report import write_report
 
-        run, evaluation = _chosen(self.state)
-        path = export_path(f"{run.name} report.html")
-        located = _located(self.state, evaluation)
-        write_report(path, located, title=run.name, curve=run.curve, versions=run.versions)
+        run, evaluation = chosen(self.state, rank)
+        path = export_path(f"{file_name(run, evaluation, 'report')}.html")
+        if self.state.outdated and not run.tested_on:
+            evaluation = evaluation.with_notes(
+                "The images or labels have changed since this model was trained."
+            )
+        curve = run.curve if evaluation.rank == "species" else ()
+        write_report(path, evaluation, title=run.name, curve=curve, versions=run.versions)
         return Reply(download=path)
 
-    @action
-    def answers(self) -> Reply:
-        run, evaluation = _chosen(self.state)
-        return saved(f"{run.name} answers", "csv", lambda: tables.answer_rows(evaluation))
+    @query
+    def answers(self, rank: Rank) -> Reply:
+        run, evaluation = chosen(self.state, rank)
+        name = file_name(run, evaluation, "answers")
+        return saved(name, "csv", lambda: tables.answer_rows(evaluation))
 
 
 class Matrix(Relabelling):
@@ -73,8 +82,9 @@ class Matrix(Relabelling):
         percentages: bool = False,
         together: bool | None = None,
         whole: bool = False,
+        rank: Rank = "species",
     ) -> dict[str, Any]:
-        if not (evaluation := self.state.evaluation):
+        if not (evaluation := shown(self.state, rank)):
             return {"evaluation": None}
         many = len(evaluation.classes) > MANY_CLASSES
         together = many if together is None else together
@@ -83,10 +93,16 @@ class Matrix(Relabelling):
         shares = confusions.row_shares(counts)
         pairs = confusions.confused_pairs(evaluation)
         if not (cell and set(cell) <= set(evaluation.classes)):
-            cell = (pairs[0].truth, pairs[0].answer) if pairs else (evaluation.classes[0],) * 2
+            cell = (
+                (pairs[0].truth, pairs[0].answer)
+                if pairs
+                else (evaluation.classes[evaluation.truth[0]],) * 2
+            )
+        names = [evaluation.classes[at] for at in order]
         return {
             "evaluation": evaluation,
-            "names": [evaluation.classes[at] for at in order],
+            "names": names,
+            "short": short_names(names, 23),
             "cells": [
                 {
                     "row": row,
@@ -98,39 +114,40 @@ class Matrix(Relabelling):
                 }
                 for row, column in np.argwhere(counts).tolist()
             ],
-            "shortened": shortened,
             "pairs": pairs,
             "many": many,
             "whole": whole and many,
             "percentages": percentages,
             "together": together,
-            **self._inside(*cell, page),
+            **self._inside(evaluation, *cell, page),
         }
 
-    def _inside(self, truth: str, answer: str, page: int) -> dict[str, Any]:
-        state, (_, evaluation) = self.state, _chosen(self.state)
+    def _inside(
+        self, evaluation: "Evaluation", truth: str, answer: str, page: int
+    ) -> dict[str, Any]:
+        state = self.state
         images = list(confusions.images_answered(evaluation, truth, answer).items())
         part = paged(images, page, PAGE)
-        shown = [(state.present(sample), sure) for sample, sure in part.items]
-        is_open = state.collection and any(state.find(sample.key) for sample, _ in shown)
+        tiles = [(state.present(sample), sure) for sample, sure in part.items]
+        is_open = state.collection and any(state.find(sample.key) for sample, _ in tiles)
         return {
             "truth": truth,
             "answer": answer,
             "total": len(images),
             "specimens": len({sample.specimen for sample, _ in images}),
-            "shown": shown,
+            "shown": tiles,
             "page": part,
             "typical": {name: _typical(state, evaluation, name, 5) for name in (truth, answer)},
-            "control": self.relabel_control() if is_open else None,
+            "control": self.relabel_control() if is_open and evaluation.rank == "species" else None,
         }
 
-    @action
-    def save(self, form: Form, percentages: bool, together: bool) -> Reply:
+    @query
+    def save(self, form: Form, percentages: bool, together: bool, rank: Rank) -> Reply:
         from texture_app.plots.confusion import confusion_figure
 
-        run, evaluation = _chosen(self.state)
+        run, evaluation = chosen(self.state, rank)
         return saved(
-            f"{run.name} confusion matrix",
+            file_name(run, evaluation, "confusion matrix"),
             form,
             lambda: tables.confusion_rows(evaluation, percentages, together),
             lambda: confusion_figure(evaluation, percentages, together),
@@ -141,27 +158,30 @@ class Cards(Panel):
     template = "results_cards.html"
 
     def view(
-        self, by: Literal["f1", "recall", "precision", "name"] = "f1", every: bool = False
+        self,
+        by: Literal["f1", "recall", "precision", "name"] = "f1",
+        every: bool = False,
+        rank: Rank = "species",
     ) -> dict[str, Any]:
-        if not (evaluation := self.state.evaluation):
+        if not (evaluation := shown(self.state, rank)):
             return {"cards": None}
         rows = evaluation.by_class
         if by != "name":
             rows = sorted(rows, key=lambda row: (not row.tested, getattr(row, by) or 0))
-        shown = rows if every else rows[:CARDS_AT_FIRST]
-        cards = [(row, _typical(self.state, evaluation, row.label, 1)[0]) for row in shown]
-        return {"cards": cards, "by": by, "total": len(rows)}
+        first = rows if every else rows[:CARDS_AT_FIRST]
+        cards = [(row, _typical(self.state, evaluation, row.label, 1)) for row in first]
+        return {"cards": cards, "by": by, "total": len(rows), "rank": evaluation.rank}
 
-    @action
-    def save(self, form: Form) -> Reply:
+    @query
+    def save(self, form: Form, rank: Rank) -> Reply:
         from texture_app.plots.classes import classes_figure
 
-        run, evaluation = _chosen(self.state)
+        run, evaluation = chosen(self.state, rank)
         return saved(
-            f"{run.name} species",
+            file_name(run, evaluation, "species"),
             form,
             lambda: tables.class_rows(evaluation),
-            lambda: classes_figure(_located(self.state, evaluation)),
+            lambda: classes_figure(evaluation),
         )
 
 
@@ -169,33 +189,31 @@ class Curves(Panel):
     template = "results_curves.html"
 
     def view(self) -> dict[str, Any]:
-        if not self.state.evaluation:
+        if not (self.state.run and (evaluation := self.state.evaluation)):
             return {"charts": None}
-        run, evaluation = _chosen(self.state)
-        return {"charts": _charts(evaluation, run.curve), "verdicts": verdicts}
+        return {"charts": _charts(evaluation, self.state.run.curve), "verdicts": verdicts}
 
     @action
     def measure(self) -> None:
-        state, (run, evaluation) = self.state, _chosen(self.state)
+        state, (run, evaluation) = self.state, chosen(self.state)
 
         def work(progress: Progress) -> str:
             from texture_app import api
 
-            samples = _located(state, evaluation).samples
-            images = Collection(Path(run.folder or ""), samples, synthetic=run.synthetic)
-            given = autoencoders.autoencoder_path(run.autoencoder) if run.autoencoder else None
+            images = Collection(Path(run.folder or ""), evaluation.samples, synthetic=run.synthetic)
+            given = runs.autoencoder_of(run)
             points = api.learning_curve(images, run.recipe, autoencoder=given, progress=progress)
             curve = tuple((point.specimens, point.accuracy) for point in points)
             state.update_run(run.id, curve=curve)
             return f"The learning curve of {run.name} is ready."
 
-        state.jobs.start("curve", "Measuring the learning curve", work, "results")
+        state.jobs.start("curve", "Measuring the learning curve", work, "results", run.id)
 
-    @action
+    @query
     def save_reliability(self, form: Form) -> Reply:
         from texture_app.plots.curves import reliability_figure
 
-        run, evaluation = _chosen(self.state)
+        run, evaluation = chosen(self.state)
         return saved(
             f"{run.name} reliability",
             form,
@@ -203,11 +221,11 @@ class Curves(Panel):
             lambda: reliability_figure(evaluation),
         )
 
-    @action
+    @query
     def save_learning(self, form: Form) -> Reply:
         from texture_app.plots.curves import learning_figure
 
-        run, _ = _chosen(self.state)
+        run, _ = chosen(self.state)
         if not run.curve:
             raise UserError("This run has no learning curve. Measure it first.")
         return saved(
@@ -216,19 +234,6 @@ class Curves(Panel):
             lambda: tables.learning_rows(run.curve),
             lambda: learning_figure(run.curve, run.synthetic),
         )
-
-
-def _chosen(state: State) -> tuple[Run, "Evaluation"]:
-    run = state.run
-    if not run or run.accuracy is None:
-        raise UserError("There are no results yet. Train a model first.")
-    return run, runs.evaluation_of(run.id)
-
-
-def _located(state: State, evaluation: "Evaluation") -> "Evaluation":
-    """With the paths that its images have now, in case their folder has moved."""
-    samples = (replace(s, path=state.present(s).path) for s in evaluation.samples)
-    return replace(evaluation, samples=tuple(samples))
 
 
 def _typical(state: State, evaluation: "Evaluation", label: str, most: int) -> list[Sample]:
@@ -246,4 +251,4 @@ def _charts(evaluation: "Evaluation", curve: verdicts.Curve) -> dict[str, str]:
     }
 
 
-PANELS = (Headline, Matrix, Cards, Curves, PastRuns)
+PANELS = (Headline, Columns, Matrix, Cards, Curves, SpeciesLikeness, ModelTest, PastRuns)

@@ -34,7 +34,7 @@ class PastRuns(Panel):
 
     @action
     def delete(self, run: str) -> None:
+        self.state.jobs.cancel_for(run)
         runs.delete_run(run)
         if self.state.run and self.state.run.id == run:
             self.state.use(next(iter(runs.list_runs()[0]), None))
-        self.state.changed()

@@ -1,6 +1,7 @@
 """Choosing a recipe and training it."""
 
 from typing import Any, Literal, get_args, get_origin
+from weakref import WeakKeyDictionary
 
 from texture_app import measured
 from texture_app.data.readiness import readiness_notes
@@ -9,7 +10,7 @@ from texture_app.errors import UserError
 from texture_app.progress import Progress
 from texture_app.recipes import DESCRIPTIONS, RECIPES, SETTINGS, Recipe, make_recipe
 from texture_app.ui.panel import action
-from texture_app.ui.protocol import AsksProtocol, Rounds, validation_of
+from texture_app.ui.protocol import AsksProtocol, Rounds, form_of, validation_of
 from texture_app.ui.rendering import title_of
 from texture_app.ui.state import State
 from texture_app.workspace import autoencoders
@@ -28,6 +29,9 @@ _GROUPS = {
     "normalisation": "How species are told apart",
 }
 
+# So that a page that is opened during a training shows its choices.
+_RUNNING: WeakKeyDictionary[State, Training] = WeakKeyDictionary()
+
 
 class Train(AsksProtocol):
     template = "train.html"
@@ -44,7 +48,11 @@ class Train(AsksProtocol):
         collection = self.state.collection
         if not collection:
             return {}
-        chosen = make_recipe(recipe)
+        chosen, known = make_recipe(recipe), autoencoders.list_autoencoders()[0]
+        if running := _RUNNING.get(self.state):
+            chosen, nft = running.recipe, None
+            protocol, splits, rounds = form_of(running.validation)
+            saved = running.autoencoder.id if running.autoencoder else ""
         return {
             "readiness_notes": readiness_notes(collection),
             "recipe": chosen,
@@ -58,8 +66,9 @@ class Train(AsksProtocol):
             "nft": chosen.transform == "nft" if nft is None else nft,
             "measured": measured,
             **self.protocol_fields(protocol, splits, rounds),
-            "autoencoders": autoencoders.list_autoencoders()[0],
-            "saved": saved,
+            "autoencoders": known,
+            "saved": saved if any(one.id == saved for one in known) else "",
+            "running": running,
             "groups": _setting_groups(chosen),
         }
 
@@ -97,7 +106,12 @@ class Train(AsksProtocol):
 
 
 def train_and_use(state: State, training: Training, progress: Progress) -> str:
-    state.use(run := training.run(progress))
+    _RUNNING[state] = training
+    state.changed()
+    try:
+        state.use(run := training.run(progress))
+    finally:
+        del _RUNNING[state]
     return announcement(run)
 
 
