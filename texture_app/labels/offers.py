@@ -48,6 +48,11 @@ class Effect:
         return named_digest(**vars(self))
 
 
+class Taken(NamedTuple):
+    edit: Edit
+    effect: Effect
+
+
 class Offer(ABC):
     @property
     @abstractmethod
@@ -61,13 +66,12 @@ class Offer(ABC):
     def effect(self, pages: LabelledCollection) -> Effect:
         return effect_of(pages, self.change(pages))
 
-    def take(self, pages: LabelledCollection, token: str | None = None) -> Effect:
+    def take(self, pages: LabelledCollection, token: str | None = None) -> Taken:
         change = self.change(pages)
         effect = effect_of(pages, change)
         if token not in (None, effect.token):
             raise UserError("The names have changed meanwhile. Look at what this would do now.")
-        store.append(pages, change)
-        return effect
+        return Taken(store.append(pages, change), effect)
 
     def decline(self, pages: LabelledCollection) -> None:
         record = store.read_record(store.require_record(pages))

@@ -152,13 +152,15 @@ def revision() -> tuple[int, ...]:
         return edits, *db.execute(undone).fetchone()
 
 
-def damage(collection: Collection | None) -> str | None:
+def damage(collection: Collection | None, everywhere: bool = False) -> str | None:
     """What is wrong with the database, or with this collection's part of it, and the way back."""
     record = record_id(collection) if collection else None
     try:
         with reading() as db:
             records = sum(record_of(row) is None for row in db.execute("SELECT * FROM collections"))
-            if collection and collection.samples and not record:  # it was met on opening
+            if everywhere:
+                records += sum(edit_of(row) is None for row in db.execute("SELECT * FROM edits"))
+            if everywhere or (collection and collection.samples and not record):
                 (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
                 if verdict != "ok":
                     raise DamagedLabels("is damaged")

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from texture_app.data.naming import counted
 from texture_app.data.samples import Sample
@@ -14,7 +15,7 @@ from texture_app.labels.database import reading
 from texture_app.labels.history import Standing
 from texture_app.labels.identity import KnownImages, is_in_place
 from texture_app.labels.labelled import standing_of, with_stored_labels
-from texture_app.labels.offers import Effect, Offer
+from texture_app.labels.offers import Offer, Taken
 from texture_app.labels.places import same_leaves
 from texture_app.labels.schema import Record, SeenImage
 from texture_app.labels.store import LabelledCollection
@@ -24,7 +25,7 @@ from texture_app.labels.store import LabelledCollection
 class StoredNames(Offer):
     record: Record
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Names that were declined are offered once more when their own folder has gone."""
         return f"names-{self.record.id}" + "-gone" * (not self.in_place)
@@ -164,7 +165,7 @@ class StoredNames(Offer):
         taken = whole if free_for_whole else None
         return Adopted(image, taken, tuple(leaves), all_leaves, specimen, row.columns)
 
-    def take(self, pages: LabelledCollection, token: str | None = None) -> Effect:
+    def take(self, pages: LabelledCollection, token: str | None = None) -> Taken:
         """The other record stays as it is. If its folder has gone, its runs come here."""
         if self.record.id == pages.record:
             raise UserError("These are this collection's own names.")
@@ -173,7 +174,7 @@ class StoredNames(Offer):
                 f"{pages.root.name} holds none of the images that were named in "
                 f"{self.record.title}. Open a folder that does."
             )
-        effect = super().take(pages, token)
+        taken = super().take(pages, token)
         own = store.read_record(pages.record)
         found = list(pages.as_found.values())
         changes = {}
@@ -187,9 +188,9 @@ class StoredNames(Offer):
         store.update_record(own.id, terms={**self.record.terms, **own.terms}, **changes)
         if not self.in_place and self.images.share_in(found) > 0.5:
             store.update_record(self.record.id, heir=own.id)
-        return effect
+        return taken
 
-    def summary(self) -> dict[str, object]:
+    def summary(self) -> dict[str, Any]:
         collection, last = self.collection(), self.last_edit
         return {
             "id": self.record.id,

@@ -13,7 +13,7 @@ from texture_app.errors import UserError
 from texture_app.labels import store
 from texture_app.labels.database import DamagedLabels
 from texture_app.labels.labelled import with_stored_labels
-from texture_app.labels.offers import Offer
+from texture_app.labels.offers import Offer, Taken
 from texture_app.labels.store import LabelledCollection
 from texture_app.leaves.framing import Windows, cut_collection, has_whole_leaves, suggest_windows
 from texture_app.progress import Progress
@@ -38,7 +38,7 @@ class State:
         self.suggested_windows: Windows | None = None
         self.offers: list[Offer] = []  # names and sheets that wait for the user's word
         self.sheets: list[Path] = []  # that lie with the images
-        self.taken: str | None = None  # what the last offer did
+        self.taken: Taken | None = None  # what the last offer did
         self.run: Run | None = None
         self._by_key: dict[str, Sample] = {}
         self._revision: tuple[int, ...] = ()  # of the label store, when it was last read

@@ -14,31 +14,20 @@ from texture_app.errors import UserError
 from texture_app.progress import Progress
 from texture_app.recipes import RECIPES
 from texture_app.ui.browsing import list_folder
-from texture_app.ui.files import Upload, gather, receive
+from texture_app.ui.files import Upload, receive
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import paged
+from texture_app.ui.tabs.collection_base import FRESH_VIEW, Opens
+from texture_app.ui.tabs.collection_names import AllNames, Offers
 from texture_app.ui.tabs.collection_scans import Scans
 from texture_app.ui.tabs.train import train_and_use
 from texture_app.workspace import collections, session, uploads
 from texture_app.workspace.training import Training
 
-_SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _IMAGES_A_PAGE, _NAMES_PREVIEWED = 60, 6
-_FRESH_VIEW = dict.fromkeys(
-    ("browse", "opening", "species", "page", "pattern", "scan", "find", "size", "count")
-)
 
 
-class _Opens(Panel):
-    def _open(self, folder: Path, pattern: str | None = None, sheet: Path | None = None) -> Reply:
-        def work(progress: Progress) -> None:
-            self.state.open(folder, progress, pattern, sheet)
-
-        self.state.jobs.start("open", f"Opening {(sheet or folder).name}", work)
-        return Reply(params=_FRESH_VIEW)
-
-
-class Opener(_Opens):
+class Opener(Opens):
     template = "collection_open.html"
 
     def view(self, browse: str = "", opening: bool = False) -> dict[str, Any]:
@@ -49,10 +38,6 @@ class Opener(_Opens):
     @action
     def open(self, folder: str) -> Reply:
         return self._open(clean_path(folder))
-
-    @action
-    def upload(self, files: list[Upload]) -> Reply:
-        return self._open(uploads.keep_upload(lambda folder: gather(files, folder)))
 
     @action
     def delete_upload(self, folder: Path) -> Reply:
@@ -72,10 +57,10 @@ class Opener(_Opens):
             return train_and_use(self.state, training, progress.part(0.1, 1))
 
         self.state.jobs.start("train", "Running the synthetic demo", work, "results")
-        return Reply(params=_FRESH_VIEW)
+        return Reply(params=FRESH_VIEW)
 
 
-class Contents(_Opens):
+class Contents(Opens):
     template = "collection_contents.html"
 
     def view(self) -> dict[str, Any]:
@@ -109,7 +94,7 @@ class Species(Panel):
         }
 
 
-class Naming(_Opens):
+class Naming(Opens):
     template = "collection_naming.html"
 
     def view(self, pattern: str | None = None) -> dict[str, Any]:
@@ -118,10 +103,7 @@ class Naming(_Opens):
             return {}
         stored = collections.stored_pattern(pages)
         pattern = stored if pattern is None else pattern
-        sheets = sorted(
-            path for suffix in _SHEET_SUFFIXES for path in pages.root.glob(f"[!.~]*{suffix}")
-        )
-        values = {"pattern": pattern, "stored": stored, "sheets": sheets, "fault": None}
+        values = {"pattern": pattern, "stored": stored, "fault": None}
         names = list(dict.fromkeys(sample.name for sample in pages.samples))
         try:
             places = read_layout(names, pattern.strip() or None)
@@ -140,11 +122,11 @@ class Naming(_Opens):
 
     @action
     def use_sheet(self, path: str) -> Reply:
-        return self._open(self.state.require_collection().root, sheet=clean_path(path))
+        return self._offer_sheet(clean_path(path))
 
     @action
     def upload_sheet(self, files: list[Upload]) -> Reply:
-        return self._open(self.state.require_collection().root, sheet=receive(files))
+        return self._offer_sheet(receive(files))
 
 
 def _spread(items: Sequence[Any], most: int) -> Sequence[Any]:
@@ -152,4 +134,4 @@ def _spread(items: Sequence[Any], most: int) -> Sequence[Any]:
     return items[:: max(1, len(items) // most)][:most]
 
 
-PANELS = (Opener, Contents, Scans, Naming, Species)
+PANELS = (Opener, Contents, Offers, Naming, AllNames, Scans, Species)
