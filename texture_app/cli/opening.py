@@ -17,7 +17,11 @@ def open_folder(arguments: Namespace, quietly: bool = False) -> Collection:
     ):
         # The collection's notes say the same.
         collection = app.open_collection(
-            arguments.folder, arguments.labels, arguments.pattern, progress
+            arguments.folder,
+            arguments.labels,
+            arguments.pattern,
+            progress,
+            encoding=getattr(arguments, "encoding", None),
         )
     cut = {"size": arguments.windows, "count": arguments.window_count}
     if cut := {key: value for key, value in cut.items() if value is not None}:

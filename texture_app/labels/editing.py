@@ -7,7 +7,7 @@ from typing import Any
 
 from texture_app.data.naming import clean_name
 from texture_app.data.samples import Box, Collection
-from texture_app.data.sheets import _MISSING as MISSING
+from texture_app.data.sheets import MISSING
 from texture_app.errors import UserError
 from texture_app.labels import store
 from texture_app.labels.changes import Edit, Labelling, Naming, Renaming

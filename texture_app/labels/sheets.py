@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from texture_app.data.collection import match_sheet
 from texture_app.data.folders import image_root
 from texture_app.data.images import file_digest
 from texture_app.data.naming import relative_name
@@ -31,6 +32,8 @@ class SheetOffer(Offer):
     digest: str
     encoding: str | None = None
     update: bool = False  # of a sheet that was taken before: only the rows that have changed count
+    file: Path | None = None  # where it can be read again
+    notes: tuple[str, ...] = ()  # on how it was read
     clear_empty: bool = False  # also where nothing shows that the cell was ever filled
 
     @property
@@ -53,7 +56,9 @@ class SheetOffer(Offer):
             specimen = "" if row.specimen == page.name else row.specimen
             entry = SheetEntry(image, page.name, label, specimen, row.columns)
             last = earlier.get((image, page.name)) or by_image.get(image)
-            if not (self.update and last and _says(last) == _says(entry)):
+            if row.error and not row.label:  # a formula that failed is no emptied cell
+                entries.append(replace(entry, names=False))
+            elif not (self.update and last and _says(last) == _says(entry)):
                 entries.append(self._weighed(entry, last, page, standing))
         where = self.path, self.digest, self.encoding
         return SheetImport(self.name, tuple(entries), tuple(waiting), *where, self.update)
@@ -80,16 +85,16 @@ class SheetOffer(Offer):
 
 
 def offer_sheet(pages: LabelledCollection, path: Path, encoding: str | None = None) -> SheetOffer:
-    rows = read_sheet(path)
-    name = relative_name(path, path.parent)
-    offer = SheetOffer(name, rows, _place(pages, path), file_digest(path), encoding)
+    rows = read_sheet(path, encoding)
+    name, place = relative_name(path, path.parent), _place(pages, path)
+    offer = SheetOffer(name, rows, place, file_digest(path), encoding, False, path, (*rows.notes,))
     if not offer.change(pages).entries:
         example = (
             f": it has '{rows[0].file}', the folder has '{pages.samples[0].name}'" if rows else ""
         )
+        cause = f"No row of {name} names an image in {pages.root.name}{example}."
         raise UserError(
-            f"No row of {name} names an image in {pages.root.name}{example}. Choose the matching "
-            "folder or mend the names."
+            " ".join([cause, "Choose the matching folder or mend the names.", *rows.notes])
         )
     return offer
 
@@ -139,25 +144,13 @@ def _if_changed(pages: LabelledCollection, sheet: TakenSheet) -> SheetOffer | No
         return None
     if digest in (None, last.digest):
         return None
-    return SheetOffer(last.sheet, read_sheet(path), last.path, str(digest), last.encoding, True)
+    rows = read_sheet(path, last.encoding)
+    stored = last.path, str(digest), last.encoding
+    return SheetOffer(last.sheet, rows, *stored, True, path, (*rows.notes,))
 
 
 def _files(taken: SheetImport) -> list[str]:
     return [row.file for row in taken.waiting]
-
-
-def match_sheet(
-    pages: LabelledCollection, rows: Sequence[SheetRow], sheet: Path
-) -> tuple[dict[int, SheetRow], list[SheetRow]]:
-    from texture_app.data.collection import _placed_by_sheet
-    from texture_app.data.layouts import Placement
-    from texture_app.data.sheets import match_rows
-
-    matched, unmatched = match_rows(sheet, rows, pages.samples)
-    own = [None if s.specimen == s.name else s.specimen for s in pages.samples]
-    placed = _placed_by_sheet(pages.samples, [Placement(None, "", one, "") for one in own], matched)
-    said = {at: placed[at].specimen if placed[at].specimen_source else None for at in matched}
-    return {at: replace(row, specimen=said[at]) for at, row in matched.items()}, unmatched
 
 
 def _says(entry: SheetEntry) -> tuple[object, ...]:

@@ -58,8 +58,8 @@ def record_id(collection: Collection) -> str | None:
 
 def require_record(collection: Collection) -> str:
     if not (record := record_id(collection)):
-        with reading():  # its fault, if it has one, is the reason
-            raise UserError("These images were opened without their stored names. Open them again.")
+        otherwise = "These images were opened without their stored names. Open them again."
+        raise UserError(damage(collection) or otherwise)
     return record
 
 

@@ -102,7 +102,8 @@ class State:
     def cut(self, cutting: WindowChoice, progress: Progress) -> None:
         """Cut the open collection in this way from now on."""
         pages = self.require_pages()
-        self.show(pages, cutting, progress)
+        notes = tuple(note for note in pages.notes if note != session.DAMAGED_CUTTING)
+        self.show(replace(pages, notes=notes), cutting, progress)
         session.save_cutting(pages, cutting)
 
     def labels_changed(self) -> None:

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from texture_app.data.arguments import checked_path
-from texture_app.data.collection import read_collection
+from texture_app.data.collection import read_collection, with_pattern
 from texture_app.data.folders import image_root
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Collection, Sample
@@ -43,6 +44,8 @@ def open_collection(
     labels: Path | str | None = None,
     pattern: str | None = None,
     progress: Progress = SILENT,
+    *,
+    encoding: str | None = None,
 ) -> Collection:
     """Read a folder's images, with the labels that are stored in the app or else in their names.
 
@@ -55,6 +58,7 @@ def open_collection(
         pattern: How file names are read, as in `{species}_{specimen}_*`. Without one, the pattern
             that was set in the app holds; an empty one asks for the built-in rules.
         progress: Hears how far the work is, and can stop it.
+        encoding: That of a sheet in plain text, if it is neither Unicode nor Windows-1252.
     """
     path = checked_path(folder, "the path of a folder or zip")
     if not isinstance(pattern, str | None):
@@ -63,7 +67,7 @@ def open_collection(
         sheet = checked_path(labels, "the path of a label sheet")
 
         def read(pattern: str | None) -> Collection:
-            return read_collection(path, sheet, pattern, progress)
+            return read_collection(path, sheet, pattern, progress, encoding)
 
         found = read(pattern)
         with suppress(DamagedLabels):
@@ -134,7 +138,7 @@ def sheets_near(pages: Collection) -> list[Path]:
             found += [
                 p for p in pages.root.parent.iterdir() if p.stem == pages.root.stem and is_sheet(p)
             ]
-    return found[:_MOST_SHEETS]
+    return sorted(found, key=lambda path: path.suffix.lower() == ".txt")[:_MOST_SHEETS]
 
 
 def stored_pattern(collection: Collection) -> str:
@@ -142,15 +146,12 @@ def stored_pattern(collection: Collection) -> str:
 
 
 def _open(folder: Path | str, pattern: str | None, progress: Progress) -> LabelledCollection:
-    def read(pattern: str | None) -> Collection:
-        return read_collection(folder, None, pattern, progress)
-
-    found = read(pattern)
+    found = read_collection(folder, None, pattern, progress)
     with suppress(DamagedLabels):
         if found.samples:
             record, was_at = _stored_if_possible(lambda db: claim_record(db, found))
             if pattern is None:
-                found = _by_stored_pattern(found, record.pattern, read)
+                found = _by_stored_pattern(found, record.pattern, partial(with_pattern, found))
             if was_at:
                 note = f"This collection was at {was_at}. Its names and settings have come along."
                 found = replace(found, notes=(note, *found.notes))

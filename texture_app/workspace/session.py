@@ -19,6 +19,10 @@ from texture_app.workspace.records import (
     write_record,
 )
 
+DAMAGED_CUTTING = (
+    "The record of this collection's windows and regions is damaged, so they are not used. "
+    "Choose them again; the names of the leaves are kept."
+)
 _MOST_RECENT = 6
 _UPDATING = threading.Lock()
 
@@ -62,10 +66,7 @@ def load_cutting(pages: LabelledCollection) -> WindowChoice:
     try:
         choice = parse_record(text, WindowChoice, "The cutting")
     except UserError as error:
-        raise DamagedRecord(
-            "The record of this collection's windows and regions is damaged, so they are not used. "
-            "Choose them again; the names of the leaves are kept."
-        ) from error
+        raise DamagedRecord(DAMAGED_CUTTING) from error
     now = {identity: image for image, identity in pages.identities.items()}
     return replace(choice, regions={now.get(key, key): box for key, box in choice.regions.items()})
 

@@ -5,10 +5,10 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path, PurePath
 
+from texture_app.data.tables import SHEET_SUFFIXES
 from texture_app.errors import UserError
 from texture_app.storage import workspace_folder
 
-SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _LOOSE = "Uploaded images"
 _SHEETS = ".sheets"  # that came with a zip
 

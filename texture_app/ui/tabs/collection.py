@@ -121,8 +121,8 @@ class Naming(Opens):
         return self._open(self.state.require_collection().root, pattern)
 
     @action
-    def use_sheet(self, path: str) -> Reply:
-        return self._offer_sheet(clean_path(path))
+    def use_sheet(self, path: str, encoding: str = "") -> Reply:
+        return self._offer_sheet(clean_path(path), encoding)
 
     @action
     def upload_sheet(self, files: list[Upload]) -> Reply:

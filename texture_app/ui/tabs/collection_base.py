@@ -32,8 +32,8 @@ class Opens(Panel):
         self.state.jobs.start("open", f"Opening {folder.name}", work)
         return Reply(params=FRESH_VIEW)
 
-    def _offer_sheet(self, path: Path) -> Reply:
-        return self._offer(offer_sheet(self.state.require_pages(), path))
+    def _offer_sheet(self, path: Path, encoding: str = "") -> Reply:
+        return self._offer(offer_sheet(self.state.require_pages(), path, encoding.strip() or None))
 
     def _offer(self, offer: Offer) -> Reply:
         self.state.offers = [offer, *(o for o in self.state.offers if o.key != offer.key)]

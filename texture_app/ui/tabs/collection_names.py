@@ -19,17 +19,17 @@ from texture_app.workspace.exports import export_labels
 
 class Offers(Opens):
     template = "collection_offers.html"
-    _worked_out: tuple[object, list[dict[str, Any]]] = (None, [])
+    _worked_out: tuple[object, object, list[dict[str, Any]]] = (None, None, [])
 
     def view(self, clear: bool = False) -> dict[str, Any]:
         """`clear` asks that a sheet's empty cells take names away."""
         pages, offers = self.state.pages, self.state.offers
-        asked, cards = self._worked_out
-        if asked != (wanted := (pages, offers, clear)):
+        for_pages, asked, cards = self._worked_out
+        if for_pages is not pages or asked != (offers, clear):
             cards = []
             with suppress(database.DamagedLabels):
                 cards = [self._card(offer, clear) for offer in offers]
-            self._worked_out = wanted, cards
+            self._worked_out = pages, (offers, clear), cards
         return {"damage": store.damage(pages), "cards": cards, "clear": clear}
 
     @action
@@ -45,6 +45,12 @@ class Offers(Opens):
 
         self.state.jobs.start("open", "Taking the names", work)
         return Reply(params=FRESH_VIEW)
+
+    @action
+    def read_as(self, key: str, encoding: str) -> Reply:
+        if not (isinstance(offer := self._find(key), SheetOffer) and offer.file):
+            raise UserError("That sheet cannot be read again. Choose it once more.")
+        return self._offer_sheet(offer.file, encoding)
 
     @action
     def decline(self, key: str) -> None:
