@@ -7,10 +7,14 @@ import texture_app as app
 from texture_app.cli.printing import progress_bar, say
 from texture_app.data.readiness import readiness_notes
 from texture_app.data.samples import Collection
+from texture_app.leaves.framing import as_seen
+from texture_app.recipes import Recipe
 from texture_app.workspace.collections import MissingNames
 
 
-def open_folder(arguments: Namespace, quietly: bool = False) -> Collection:
+def open_folder(
+    arguments: Namespace, quietly: bool = False, recipe: Recipe | None = None
+) -> Collection:
     with (
         progress_bar() as progress,
         warnings.catch_warnings(action="ignore", category=MissingNames),
@@ -27,6 +31,9 @@ def open_folder(arguments: Namespace, quietly: bool = False) -> Collection:
     if cut := {key: value for key, value in cut.items() if value is not None}:
         with progress_bar() as progress:
             collection = app.cut_collection(collection, app.Windows(**cut), progress=progress)
+    if recipe:  # here, so that an image with no leaf is among the skipped
+        with progress_bar() as progress:
+            collection = as_seen(collection, recipe, progress=progress)
     if not quietly:
         say(*collection.notes, *skip_notes(collection))
         if len(collection.classes) > 1 and not getattr(arguments, "splits", None):

@@ -15,7 +15,7 @@ from texture_app.labels.database import DamagedLabels
 from texture_app.labels.labelled import with_stored_labels
 from texture_app.labels.offers import Offer, Taken
 from texture_app.labels.store import LabelledCollection
-from texture_app.leaves.framing import Windows, cut_collection, has_whole_leaves, suggest_windows
+from texture_app.leaves.framing import as_seen, cut_collection
 from texture_app.progress import Progress
 from texture_app.ui.jobs import Jobs
 from texture_app.workspace import collections, runs, session
@@ -34,8 +34,6 @@ class State:
         self.pages: LabelledCollection | None = None  # the open folder's whole images
         self.collection: Collection | None = None  # what trains: those, or their windows
         self.cutting = WindowChoice()
-        self.whole_leaves = False
-        self.suggested_windows: Windows | None = None
         self.offers: list[Offer] = []  # names and sheets that wait for the user's word
         self.sheets: list[Path] = []  # that lie with the images
         self.taken: Taken | None = None  # what the last offer did
@@ -76,11 +74,7 @@ class State:
             cutting = session.load_cutting(pages)
         except UserError as error:
             pages = replace(pages, notes=(*pages.notes, str(error)))
-        progress("Looking for whole leaves", 0.5)
-        whole_leaves = not pages.synthetic and has_whole_leaves(pages)
-        suggested = suggest_windows(pages) if whole_leaves else None
         self.show(pages, cutting, progress.part(0.5, 1))
-        self.whole_leaves, self.suggested_windows = whole_leaves, suggested
         self.offers, self.sheets, self.taken = offers, collections.sheets_near(pages), None
         self.changed()
         session.note_opened(pages.root, pages.synthetic)
@@ -93,8 +87,13 @@ class State:
         session.update_session(folder=None, demo=False)
 
     def show(self, pages: Collection, cutting: WindowChoice, progress: Progress) -> None:
-        windows = cutting.windows
-        cut = cut_collection(pages, windows, cutting.regions, progress) if windows else pages
+        try:
+            if cutting.windows:
+                cut = cut_collection(pages, cutting.windows, cutting.regions, progress)
+            else:
+                cut = as_seen(pages, regions=cutting.regions, progress=progress)
+        except UserError as error:  # offline at first, say: the pages can still be labelled
+            cut = pages = replace(pages, notes=(*pages.notes, str(error)))
         with self._lock:  # labels may have been given meanwhile
             self._set(pages, cut)
             self.cutting = cutting
