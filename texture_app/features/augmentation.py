@@ -11,6 +11,7 @@ from PIL import Image, ImageFilter
 
 from texture_app.data.samples import Sample
 from texture_app.data.thumbnails import shrink
+from texture_app.features.leaf_copies import alter_cutout
 
 MOST_COPIES_EACH = 2
 LARGEST_SIDE = 1024  # no finer detail reaches a network
@@ -32,7 +33,8 @@ class View:
         return zlib.crc32(self.key.encode())
 
     def render(self, image: Image.Image) -> Image.Image:
-        return _alter(image, np.random.default_rng(self.seed)) if self.copy else image
+        alter = alter_cutout if self.sample.outline else _alter
+        return alter(image, np.random.default_rng(self.seed)) if self.copy else image
 
 
 def with_copies(samples: Sequence[Sample], copies: int) -> list[View]:

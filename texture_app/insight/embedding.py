@@ -16,6 +16,7 @@ from texture_app.features.augmentation import View
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Descriptors, Extractor
+from texture_app.leaves.framing import cutting_profile, one_picture_each
 from texture_app.model.describer import Describer, fit_describer
 from texture_app.model.planning import plan
 from texture_app.model.texture_model import TextureModel
@@ -71,6 +72,10 @@ def embed_samples(
     progress: Progress,
 ) -> np.ndarray:
     """Sketches of the vectors. `transformed` takes a model's after its transform, such as NFT."""
+    if isinstance(source, TextureModel):
+        samples = one_picture_each(samples, source.card.profile)
+    elif source is None or isinstance(source, Recipe):
+        samples = one_picture_each(samples, cutting_profile(samples, source or RECIPES["default"]))
     if not isinstance(source, TextureModel | Describer):
         vectors = describe_all(samples, source or RECIPES["default"], progress)[1]
         return sketch(vectors, EMBEDDING_SIZE).numpy()
