@@ -9,6 +9,7 @@ from skimage.feature import fisher_vector
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
+from texture_app.encoding.arrays import inner_products
 from texture_app.encoding.covariance import covariance_vectors, matrix_root
 from texture_app.encoding.fisher import fisher_vectors
 from texture_app.encoding.gmm import Mixture, fit_mixture, with_squares
@@ -108,3 +109,9 @@ def test_the_steps_that_ship_come_near_the_root_of_a_spectrum_like_a_layers():
 def test_covariance_pooling_ignores_order_and_offset(points):
     x = torch.tensor(points[:100])[None]
     torch.testing.assert_close(covariance_vectors(x), covariance_vectors(x.flip(1) + 3))
+
+
+def test_inner_products_in_tiles_equal_the_plain_product():
+    a = torch.randn(450, 2100).half()
+    for b in (a, a[:7]):
+        torch.testing.assert_close(inner_products(a, b), a.float() @ b.float().T, atol=0.01, rtol=0)

@@ -41,13 +41,13 @@ def architecture_only(monkeypatch):
     """The papers' networks with random weights, which no user can get."""
 
     @cache
-    def load(name, path, size, progress):
+    def build(name, size):
         return TorchBackbone(Network(name, None, size), CPU, torch.float32)
 
     monkeypatch.setattr(sources, "find_weights", lambda name, *_: Path(name))
     monkeypatch.setattr(sources, "find_same_weights", lambda name, *_: Path(name))
     monkeypatch.setattr(sources, "weights_digest", str)
-    monkeypatch.setattr(sources, "load_backbone", load)
+    monkeypatch.setattr(sources, "load_backbone", lambda name, _, size, *__: build(name, size))
 
 
 def described(recipe, samples):

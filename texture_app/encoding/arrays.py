@@ -1,10 +1,14 @@
 """Small array operations that the encodings share."""
 
+import math
 from functools import cache
+from itertools import combinations, combinations_with_replacement
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+_COLUMNS = 2048  # multiplied at a time; wider pieces cost more in fresh memory than they save
 
 
 def signed_root(x: Tensor) -> Tensor:
@@ -19,9 +23,19 @@ def unit(x: Tensor) -> Tensor:
 def inner_products(a: Tensor, b: Tensor) -> Tensor:
     """`a @ b.T` in float32, for (m, d) and (n, d) rows of any float type."""
     total = torch.zeros(len(a), len(b))
-    for left, right in zip(a.split(8192, dim=1), b.split(8192, dim=1), strict=True):
-        left = _operand(left)
-        total += functional.linear(left, left if a is b else _operand(right)).to_dense()
+    if a is not b:
+        for left, right in zip(a.split(_COLUMNS, dim=1), b.split(_COLUMNS, dim=1), strict=True):
+            total += functional.linear(_operand(left), _operand(right)).to_dense()
+        return total
+    # The result is symmetric, so only the tiles on and above its diagonal are computed.
+    size = max(192, math.ceil(len(a) / 4))
+    spans = [slice(start, start + size) for start in range(0, len(a), size)]
+    for columns in a.split(_COLUMNS, dim=1):
+        tiles = [(span, _operand(columns[span])) for span in spans]
+        for (down, left), (across, right) in combinations_with_replacement(tiles, 2):
+            total[down, across] += functional.linear(left, right).to_dense()
+    for down, across in combinations(spans, 2):
+        total[across, down] = total[down, across].T
     return total
 
 

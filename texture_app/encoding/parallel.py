@@ -55,6 +55,10 @@ def _pool() -> ThreadPoolExecutor:
         all_started.wait()
 
     pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="texture-worker")
-    list(pool.map(start, range(WORKERS)))
+    try:
+        list(pool.map(start, range(WORKERS)))
+    except BaseException:
+        all_started.abort()  # or the threads that did start would wait for ever
+        raise
     torch.set_num_threads(THREADS)  # threads started later inherit the last value set
     return pool

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from texture_app.encoding.arrays import inner_products
 from texture_app.encoding.stage import Stage
 
 
@@ -17,7 +16,7 @@ class Projection(Stage, tag="projection"):
     axes: Tensor  # (channels, width)
 
     def __call__(self, x: Tensor) -> Tensor:
-        return (x - self.mean.to(x.dtype)) @ self.axes.to(x.dtype)
+        return functional.linear(x, self.axes.T.to(x.dtype), (-self.mean @ self.axes).to(x.dtype))
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,14 @@ Reduction = Projection | AveragePooling | MaxPooling
 
 def fit_pca(sample: Tensor, width: int, whitening: float = 0.0) -> Projection:
     """The leading axes of (n, channels), each divided by its eigenvalue to the `whitening`."""
-    mean = sample.float().mean(0)
-    centred = (sample - mean).T
-    values, axes = torch.linalg.eigh(inner_products(centred, centred).double() / len(sample))
+    pieces = sample.split(2048)  # which stay in the processor's cache
+    mean = torch.stack([piece.float().sum(0) for piece in pieces]).sum(0) / len(sample)
+    scatter, half = torch.zeros(len(mean), len(mean)), len(mean) // 2
+    for piece in pieces:
+        centred = piece - mean
+        scatter[half:].addmm_(centred[:, half:].T, centred)
+        scatter[:half, :half].addmm_(centred[:, :half].T, centred[:, :half])
+    values, axes = torch.linalg.eigh(scatter.double() / len(sample))  # reads the lower half
     values, axes = values.flip(0)[:width], axes.flip(1)[:, :width]
     # The floor keeps axes of no variance, as few or blank images leave, from being blown up.
     values = values.clamp_min(1e-4 * values.mean() + 1e-12)

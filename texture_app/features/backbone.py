@@ -73,19 +73,21 @@ Backbone = TorchBackbone | ConvertedBackbone
 
 
 def load_backbone(
-    name: str, weights: Path, size: Size | None, progress: Progress = SILENT
+    name: str, weights: Path, size: Size | None, progress: Progress = SILENT, exact: bool = False
 ) -> Backbone:
     where = device()
+    dtype = torch.float32 if exact else precision(where)
     formats = formats_for(name, size) if where.type == "cpu" else ()
+    formats = formats[-1:] if exact else formats
     with _loading:
-        slot = _slot(name, weights_digest(weights), size, formats, where, precision(where))
+        slot = _slot(name, weights_digest(weights), size, formats, where, dtype)
         try:
             if not slot:
                 conversion = converted(name, weights, size, formats, progress) if size else None
                 slot.append(
                     ConvertedBackbone(conversion)
                     if conversion
-                    else TorchBackbone(Network(name, weights, size), where, precision(where))
+                    else TorchBackbone(Network(name, weights, size), where, dtype)
                 )
         except (RuntimeError, AssertionError, TypeError) as error:
             if is_out_of_memory(error):
@@ -97,7 +99,7 @@ def load_backbone(
         return slot[0]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=6)
 def _slot(*settings: object) -> list[Backbone]:
     """Where the backbone of these settings is kept, once it is loaded."""
     return []

@@ -5,10 +5,9 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from itertools import groupby
+from itertools import groupby, product
 from typing import TypeVar
 
-import torch
 from PIL import Image
 from torch import Tensor
 
@@ -62,42 +61,55 @@ class Extractor:
         )
 
     def _descriptors(self, views: Sequence[View], needs: Needs, progress: Progress) -> Descriptors:
-        known = {source: [self._cached(source, view) for view in views] for source in needs}
-        lacking = [
-            at
-            for at in range(len(views))
-            if any(set(layers) - set(known[source][at]) for source, layers in needs.items())
-        ]
-        large = any(math.prod(views[at].sample.size) > LARGE_PAGE for at in lacking)
+        batch: Descriptors = {}
+
+        def place(source: Source, at: int, found: Layers) -> None:
+            for layer in needs[source]:
+                if (tap := (source.identity, layer)) not in batch:
+                    batch[tap] = found[layer].new_empty(len(views), *found[layer].shape)
+                batch[tap][at] = found[layer]
+
+        lacking: dict[int, list[Source]] = defaultdict(list)
+        for source, (at, view) in product(needs, enumerate(views)):
+            found = self._cached(source, view)
+            if found.keys() >= set(needs[source]):
+                place(source, at, found)
+            else:
+                lacking[at].append(source)
+            del found  # it holds its file open
+        order = sorted(lacking)
+        large = any(math.prod(views[at].sample.size) > LARGE_PAGE for at in order)
         # Decoded pictures wait for the network together, and photos are large.
-        pixels = max((math.prod(views[at].sample.extent) for at in lacking), default=1)
+        pixels = max((math.prod(views[at].sample.extent) for at in order), default=1)
         step = min(max(WAITING_PIXELS // pixels, 1), BATCH)
         with _large_page if large else nullcontext():
-            images = read_samples(views[at].sample for at in lacking)
-            for start in range(0, len(lacking), step):
-                chunk = lacking[start : start + step]
-                pictures = [views[at].render(next(images)) for at in chunk]
-                for source, layers in needs.items():
+            images = read_samples(views[at].sample for at in order)
+            for start in range(0, len(order), step):
+                pictures = {at: views[at].render(next(images)) for at in order[start:][:step]}
+                for source in needs:
                     progress.check()
-                    if any(set(layers) - set(known[source][at]) for at in chunk):
-                        for at, found in zip(chunk, self._compute(source, pictures), strict=True):
-                            known[source][at] = known[source][at] | found
-                            if self.cache:
-                                self.cache.put(_shelf(source), views[at].key, known[source][at])
+                    rows = [at for at in pictures if source in lacking[at]]
+                    computed = self._compute(source, [pictures[at] for at in rows])
+                    for at, found in zip(rows, computed, strict=True):
+                        place(source, at, found)
+                        self._keep(source, views[at], found)
                 del pictures
-        return {
-            (source.identity, layer): torch.stack([image[layer] for image in known[source]])
-            for source, layers in needs.items()
-            for layer in layers
-        }
+        return batch
 
     def _cached(self, source: Source, view: View) -> Layers:
         return self.cache.get(_shelf(source), view.key) if self.cache else {}
 
+    def _keep(self, source: Source, view: View, found: Layers) -> None:
+        if self.cache:
+            earlier = {layer: x.clone() for layer, x in self._cached(source, view).items()}
+            self.cache.put(_shelf(source), view.key, earlier | found)
+
     def _compute(self, source: Source, images: Sequence[Image.Image]) -> list[Layers]:
+        if not images:
+            return []
         maps = source.maps(images, sorted(self.expected[source.identity]))
         flat = {layer: descriptors_of(grids) for layer, grids in maps.items()}
-        return [{layer: flat[layer][at].clone() for layer in flat} for at in range(len(images))]
+        return [{layer: flat[layer][at] for layer in flat} for at in range(len(images))]
 
 
 def _shelf(source: Source) -> str:

@@ -38,6 +38,7 @@ class BackboneSource(Stage, tag="backbone"):
     size: Size | None  # what images are resized to; None to use `scales`
     scales: tuple[float, ...] = ()  # powers of two, of the image as it is
     revision: str | None = None  # the hub's commit that had these weights
+    exact: bool = False  # in float32, whatever is faster here
 
     @classmethod
     def of(
@@ -60,7 +61,7 @@ class BackboneSource(Stage, tag="backbone"):
 
     def _load(self, progress: Progress) -> Backbone:
         path = find_same_weights(self.backbone, self.weights, self.revision, progress)
-        return load_backbone(self.backbone, path, self.size, progress)
+        return load_backbone(self.backbone, path, self.size, progress, self.exact)
 
     def prepare(self, progress: Progress, layers: Sequence[int] = ()) -> None:
         """Fetch, check and convert the network, and get ready to compute any `layers`."""
@@ -135,4 +136,5 @@ def scaled_sizes(size: Size, scales: Sequence[float]) -> list[Size]:
 
 def descriptors_of(maps: Sequence[Tensor]) -> Tensor:
     """(images, positions, channels), rounded as the cache stores them so that both agree."""
-    return torch.cat([grid.flatten(1, 2) for grid in maps], dim=1).bfloat16()
+    grids = [grid.flatten(1, 2).bfloat16().contiguous() for grid in maps]
+    return torch.cat(grids, dim=1) if grids[1:] else grids[0]

@@ -6,6 +6,7 @@ only the SHA-256 of their file, so either digest finds them.
 
 import hashlib
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -143,6 +144,9 @@ def _revision_with(repository: str, file_digest: str) -> str | None:
 
 @contextmanager
 def _online(name: str, revision: str | None, other: Path | None = None) -> Iterator[None]:
+    for variable, address in list(os.environ.items()):
+        if variable.lower().endswith("_proxy") and address.startswith("socks://"):
+            os.environ[variable] = "socks5" + address.removeprefix("socks")  # as GNOME spells it
     try:
         yield
     except Cancelled:
