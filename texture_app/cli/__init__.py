@@ -32,13 +32,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("Stopped.", INTERRUPTED)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
+    except Exception as error:
+        if is_out_of_memory(error):
+            return _fail(
+                "Out of memory. Close other programs or raise any cap on this one's memory, or "
+                "use fewer images or --recipe quick."
+            )
+        if not isinstance(error, OSError):
+            raise
         place = f": {error.filename}" if error.filename else ""
         return _fail(f"{error.strerror or error}{place}. Check the path, its rights and its disk.")
-    except (MemoryError, RuntimeError) as error:
-        if not is_out_of_memory(error):
-            raise
-        return _fail("Out of memory. Close other programs, or use fewer images or --recipe quick.")
     return 0
 
 

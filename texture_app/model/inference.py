@@ -9,6 +9,7 @@ from texture_app.data.samples import Sample
 from texture_app.features.extraction import Extractor
 from texture_app.leaves.framing import Pictures
 from texture_app.leaves.profile import refusal_reason
+from texture_app.model.close_calls import settled_scores
 from texture_app.model.prediction import UNCALIBRATED, Prediction, join
 from texture_app.model.texture_model import TextureModel
 from texture_app.progress import SILENT, Progress
@@ -22,7 +23,7 @@ def predict_pages(
 ) -> list[list[Prediction]]:
     """For each page, a prediction for each leaf. A page with no leaf gets one, which refuses."""
     shown = {one.key: one for _, pictures in pages for leaf in pictures.leaves for one in leaf}
-    scores = model.score(list(shown.values()), extractor, progress)
+    scores = settled_scores(model, list(shown.values()), extractor, progress)
     rows = {key: row for row, key in enumerate(shown)}
     probabilities = np.exp(scores.log_probabilities, dtype=np.float64)
 
