@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import numpy as np
 
@@ -114,6 +114,9 @@ def read_split_file(
                 "different ways. Keep one of them."
             )
     matched, missing = match_rows(path, rows, collection.samples)
+    if any(sample.leaf for sample in collection.samples):  # some may have had no leaf to cut
+        leafless = {PurePosixPath(skipped.file).stem for skipped in collection.skipped}
+        missing = [row for row in missing if PureWindowsPath(row.file).stem not in leafless]
     if missing:
         raise UserError(
             f"{path.name} names images that are missing or unreadable in {collection.root.name}: "

@@ -10,12 +10,13 @@ from texture_app.data.naming import counted, listed, percent
 from texture_app.data.samples import Collection, Sample, Skipped
 from texture_app.errors import UserError
 from texture_app.evaluation.likeness import species_distances
-from texture_app.evaluation.provenance import Provenance
+from texture_app.evaluation.provenance import Provenance, skipped_note
 from texture_app.evaluation.results import NEVER, Evaluation
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.labels.classes import in_spelling_of
 from texture_app.leaves.framing import frame
+from texture_app.leaves.sheet import survey_ahead
 from texture_app.model.inference import predict_pages
 from texture_app.model.prediction import Prediction
 from texture_app.model.texture_model import TextureModel
@@ -58,7 +59,9 @@ def evaluate_model(model: TextureModel, collection: Collection, progress: Progre
         synthetic=collection.synthetic,
         provenance=replace(provenance, model=about, left_out=(*provenance.left_out, *left_out)),
         distances=species_distances(model, model.classes),
-    ).with_notes(*["These images are synthetic."] * collection.synthetic, *notes)
+    ).with_notes(
+        *["These images are synthetic."] * collection.synthetic, *skipped_note(collection), *notes
+    )
 
 
 def _require_common_classes(
@@ -82,11 +85,13 @@ def _answered(model: TextureModel, labelled: Sequence[Sample], progress: Progres
     pages: dict[tuple[str, int | None], list[Sample]] = {}
     for sample in labelled:
         pages.setdefault((sample.name, sample.page), []).append(sample)
+    if model.card.profile.cut_out:
+        survey_ahead([own[0].whole_page for own in pages.values()], progress.part(0, 0.3))
     framed = [
         (own[0].whole_page, frame(own[0].whole_page, model.card.profile))
-        for own in progress.part(0, 0.3).each(list(pages.values()), "Finding the leaves")
+        for own in progress.part(0.3, 0.4).each(list(pages.values()), "Finding the leaves")
     ]
-    answers = predict_pages(model, framed, Extractor(FeatureCache()), progress.part(0.3, 1))
+    answers = predict_pages(model, framed, Extractor(FeatureCache()), progress.part(0.4, 1))
     cases = []
     for own, (page, _), leaves in zip(pages.values(), framed, answers, strict=True):
         for answer in leaves:

@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from texture_app.data.changes import change_notes
+from texture_app.data.naming import listed
 from texture_app.data.readiness import readiness_notes
 from texture_app.data.samples import Collection, Sample, Skipped
 
@@ -41,6 +43,13 @@ class Provenance:
         ]
         notes = (*collection.notes, *(readiness_notes(collection) if trains else ()))
         return cls(str(collection.root), {**collection.options, **options}, notes, tuple(left_out))
+
+
+def skipped_note(collection: Collection) -> list[str]:
+    """Beside the accuracy, since the files that could not be used may be the hard ones."""
+    names = dict.fromkeys(skipped.file for skipped in collection.skipped)
+    note = f"Skipped, wholly or in part, and so not in the accuracy: {listed(names, 5)}."
+    return [note] * bool(names) + change_notes(collection)
 
 
 def inputs_digest(samples: Sequence[Sample]) -> str:

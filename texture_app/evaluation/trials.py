@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
 from texture_app.evaluation.likeness import mean_distances, species_distances
-from texture_app.evaluation.provenance import Pretraining, Provenance
+from texture_app.evaluation.provenance import Pretraining, Provenance, skipped_note
 from texture_app.evaluation.results import NEVER, Evaluation
 from texture_app.evaluation.validation import Trial
 from texture_app.features.autoencoder import Autoencoder
@@ -30,6 +31,7 @@ def run_trial(
     progress: Progress = SILENT,
 ) -> list[Evaluation]:
     """Work that recipes share is done once, and counts in the time of the first that needs it."""
+    trial = trial.as_seen(recipes, progress.part(0, 0))
     extractor = extractor or Extractor(FeatureCache())
     recipes = [with_settings_of(autoencoder, recipe) for recipe in recipes]
     classes = tuple(sorted({str(sample.label) for sample in trial.samples}))
@@ -39,24 +41,30 @@ def run_trial(
     notes = [dict.fromkeys(_caveats(trial, recipe, autoencoder)) for recipe in recipes]
     for recipe in recipes:
         if recipe.backbone and (recipe.layers or recipe.covariance_depths or recipe.global_vector):
-            extractor.expect(needs_of(*plan(recipe, trial.samples, None, progress.part(0, 0))))
+            extractor.expect(
+                needs_of(
+                    *plan(recipe, _shown(trial.samples, recipe.cut_out), None, progress.part(0, 0))
+                )
+            )
 
     # The first round also runs the networks; later ones find the descriptors in the cache.
     ends = np.cumsum([0, 7, *[1] * (len(trial.splits) - 1)]) / (6 + len(trial.splits))
     for number, split in enumerate(trial.splits):
         title = f"Round {number + 1} of {len(trial.splits)}"
         this_round = progress.part(float(ends[number]), float(ends[number + 1]), title)
-        trainer = Trainer(
-            [trial.samples[at] for at in split.train], extractor, unlabelled=trial.unlabelled(split)
-        )
-        test = [trial.samples[at] for at in split.test]
+        train, test = ([trial.samples[at] for at in side] for side in (split.train, split.test))
+        unlabelled = trial.unlabelled(split)
+        trainers = {
+            cut: Trainer(_shown(train, cut), extractor, unlabelled=_shown(unlabelled, cut))
+            for cut in {recipe.cut_out for recipe in recipes}
+        }
         fitting = 1.5 * len(split.train) / (1.5 * len(split.train) + len(test))
         for index, recipe in enumerate(recipes):
             step = this_round.share(index, len(recipes), recipe.title if recipes[1:] else "")
             started = time.perf_counter()
             given = autoencoder if recipe.autoencoder != "none" or len(recipes) == 1 else None
-            model = trainer.fit(recipe, given, step.part(0, fitting))
-            found = model.score(test, extractor, step.part(fitting, 1))
+            model = trainers[recipe.cut_out].fit(recipe, given, step.part(0, fitting))
+            found = model.score(_shown(test, recipe.cut_out), extractor, step.part(fitting, 1))
             scores[index].append(_over_all_classes(found, model, classes))
             seconds[index] += time.perf_counter() - started
             distances[index].append(species_distances(model, classes))
@@ -68,7 +76,7 @@ def run_trial(
             recipe,
             trial.protocol,
             trial.how,
-            trial.samples,
+            _shown(trial.samples, recipe.cut_out),
             classes,
             np.concatenate([split.test for split in trial.splits]),
             np.repeat(np.arange(len(trial.splits)), [len(split.test) for split in trial.splits]),
@@ -92,6 +100,11 @@ def with_settings_of(autoencoder: Autoencoder | None, recipe: Recipe) -> Recipe:
     return recipe.changed(steps=autoencoder.steps, noise=autoencoder.noise, skips=autoencoder.skips)
 
 
+def _shown(samples: Sequence[Sample], cut_out: bool) -> tuple[Sample, ...]:
+    """A recipe that reads pages whole does so beside one that cuts leaves out, too."""
+    return tuple(one.whole_page if one.outline and not cut_out else one for one in samples)
+
+
 def _provenance(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> Provenance:
     found = Provenance.of(trial.collection, trial.options, trains=True)
     if not autoencoder or recipe.autoencoder == "none":
@@ -108,6 +121,7 @@ def _over_all_classes(scores: Scores, model: TextureModel, classes: Sequence[str
 
 def _caveats(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> list[str]:
     notes = ["These images are synthetic."] * trial.collection.synthetic + list(trial.notes)
+    notes += skipped_note(trial.collection)
     tested = [trial.samples[at] for at in {at for split in trial.splits for at in split.test}]
     groups = group_ids(trial.samples)
     if any(set(groups[list(s.train)]) & set(groups[list(s.test)]) for s in trial.splits):

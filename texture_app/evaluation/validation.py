@@ -1,6 +1,6 @@
 """How an accuracy is to be measured, and the splits that this gives. Needs no torch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,9 @@ from texture_app.data.splits import (
 )
 from texture_app.errors import UserError
 from texture_app.labels.classes import class_names
+from texture_app.leaves.framing import as_seen
+from texture_app.progress import SILENT, Progress
+from texture_app.recipes import Recipe
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,22 @@ class Trial:
     @cached_property
     def samples(self) -> tuple[Sample, ...]:
         return self.collection.labelled
+
+    def as_seen(self, recipes: Sequence[Recipe], progress: Progress) -> "Trial":
+        """With the images as these recipes read them. A leaf takes its page's side."""
+        seen = _as_seen(self.collection, recipes, progress)
+        if seen is self.collection:
+            return self
+        pages = [(sample.name, sample.page) for sample in seen.labelled]
+
+        def side(positions: Sequence[int]) -> tuple[int, ...]:
+            own = {(self.samples[at].name, self.samples[at].page) for at in positions}
+            return tuple(at for at, page in enumerate(pages) if page in own)
+
+        splits = (Split(side(split.train), side(split.test)) for split in self.splits)
+        if not (testing := tuple(split for split in splits if split.test)):
+            raise UserError("No leaf was found in any test image. Choose their regions by hand.")
+        return replace(self, collection=seen, splits=testing)
 
     def unlabelled(self, split: Split) -> list[Sample]:
         """What may train without a label: nothing of a tested specimen, nor of its value."""
@@ -66,12 +85,21 @@ class Validation:
     rounds: int | None = None
     hold_out: str | None = None
 
-    def trial(self, collection: Collection, seed: int) -> Trial:
+    def trial(
+        self,
+        collection: Collection,
+        seed: int,
+        recipes: Sequence[Recipe] = (),
+        progress: Progress = SILENT,
+    ) -> Trial:
+        """With `recipes`, leaves are first cut out as those need, and the splits are of leaves."""
         check_rounds(self.rounds)
         if self.hold_out is not None and (self.splits or self.protocol != DEFAULT_PROTOCOL):
             raise UserError("A column is held out in place of a protocol or splits. Give only one.")
         if self.splits:
-            return self._of_file(collection, checked_path(self.splits, "a split file's path"))
+            path = checked_path(self.splits, "a split file's path")
+            return self._of_file(collection, path).as_seen(recipes, progress)
+        collection = _as_seen(collection, recipes, progress)
         require_trainable(collection.samples)
         if self.hold_out is not None:
             return self._of_column(
@@ -105,3 +133,9 @@ class Validation:
     def _options(self, **own: object) -> dict[str, str]:
         given = own | {"rounds": self.rounds}
         return {key.replace("_", "-"): str(value) for key, value in given.items() if value}
+
+
+def _as_seen(collection: Collection, recipes: Sequence[Recipe], progress: Progress) -> Collection:
+    """Cut out if any of the recipes wants that, so that all are tested on the same leaves."""
+    recipe = max(recipes, key=lambda one: one.cut_out, default=None)
+    return as_seen(collection, recipe, progress=progress) if recipe else collection

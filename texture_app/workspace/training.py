@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from texture_app.data.changes import change_notes, despite_changes
 from texture_app.data.naming import percent
 from texture_app.data.readiness import require_trainable
 from texture_app.data.samples import Collection
@@ -13,7 +14,8 @@ from texture_app.evaluation.validation import Trial, Validation
 from texture_app.export.report import library_versions
 from texture_app.labels.editing import latest_edit
 from texture_app.labels.store import record_id
-from texture_app.progress import Progress
+from texture_app.leaves.framing import as_seen
+from texture_app.progress import SILENT, Progress
 from texture_app.recipes import Recipe
 from texture_app.workspace import autoencoders, runs
 
@@ -32,6 +34,7 @@ def fit_model(
     from texture_app.features.extraction import Extractor
     from texture_app.model.training import Trainer
 
+    collection = as_seen(collection, recipe, progress=progress.part(0, 0))
     require_trainable(collection.samples)
     unlabelled = [sample for sample in collection.samples if sample.label is None]
     trainer = Trainer(
@@ -64,24 +67,30 @@ class Training:
         parts += [f"by {self.validation.hold_out}"] * bool(self.validation.hold_out)
         return ", ".join(parts)
 
-    def trial(self) -> Trial | str:
+    def trial(
+        self, collection: Collection, *recipes: Recipe, progress: Progress = SILENT
+    ) -> Trial | str:
         """Or why there is none, as too few specimens still give a model. A test that was asked
         for must be possible."""
         try:
-            return self.validation.trial(self.collection, self.recipe.seed)
+            return self.validation.trial(collection, self.recipe.seed, recipes, progress)
         except UserError as error:
-            if self.validation != Validation() or len(self.collection.classes) < 2:
+            if self.validation != Validation() or len(collection.classes) < 2:
                 raise
             return str(error)
 
     def run(self, progress: Progress) -> runs.Run:
+        return despite_changes(self.collection, lambda now: self._run(now, progress))
+
+    def _run(self, collection: Collection, progress: Progress) -> runs.Run:
         progress("Starting")
         from texture_app.evaluation.trials import run_trial
         from texture_app.model.training import labels_digest
 
-        trial, saved = self.trial(), self.autoencoder
+        trial = self.trial(collection, self.recipe, progress=progress.part(0, 0))
+        saved = self.autoencoder
         given = autoencoders.autoencoder_of(saved) if saved else None
-        learnt, evaluation = self.collection, None
+        learnt, evaluation = collection, None
         if isinstance(trial, Trial):
             testing = progress.part(0, _TESTING_SHARE)
             (evaluation,) = run_trial(trial, [self.recipe], autoencoder=given, progress=testing)
@@ -103,10 +112,10 @@ class Training:
             evaluation,
             self.collection.root,
             given,
-            labels_digest=labels_digest(self.collection.samples),
+            labels_digest=labels_digest(collection.samples),
             collection=record_id(self.collection),
             last_edit=self.last_edit,
-            note=trial if isinstance(trial, str) else None,
+            note=" ".join([trial, *change_notes(collection)]) if isinstance(trial, str) else None,
             autoencoder=saved.id if saved else None,
             versions=library_versions(),
         )
@@ -117,7 +126,8 @@ def run_test(run: runs.Run, collection: Collection, progress: Progress) -> runs.
     from texture_app.evaluation.model_testing import evaluate_model
 
     started = datetime.now(UTC).isoformat(timespec="seconds")
-    evaluation = evaluate_model(runs.model_of(run.id), collection, progress)
+    model = runs.model_of(run.id)
+    evaluation = despite_changes(collection, lambda now: evaluate_model(model, now, progress))
     progress("Saving", 1)
     name = run.name.rpartition(" on ")[0] if run.tested_on else run.name
     return runs.save_run(

@@ -96,7 +96,7 @@ class Train(AsksProtocol):
             validation_of(protocol, splits, rounds),
             autoencoders.load_saved(saved) if saved else None,
         )
-        training.trial()  # refuses at once what would fail later
+        training.trial(training.collection)  # refuses at once what would fail later
         self.state.jobs.start(
             "train",
             f"Training on {title_of(training.collection)}",
