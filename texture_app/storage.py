@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -53,7 +54,16 @@ def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
             if durable:
                 with scratch.open("rb+") as file:
                     os.fsync(file.fileno())
-            scratch.replace(path)
+            try:
+                scratch.replace(path)
+            except PermissionError as error:  # on Windows, while Excel or a viewer has it open
+                if not (durable and path.is_file()):
+                    raise
+                kept = scratch.replace(path.with_stem(f"{path.stem} {time.strftime('%H.%M.%S')}"))
+                raise UserError(
+                    f"Cannot replace {path}, as it is open in another program or read-only. The "
+                    f"new file is saved beside it as {kept.name}."
+                ) from error
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
