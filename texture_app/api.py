@@ -120,7 +120,7 @@ def evaluate(
     """
     recipe = make_recipe(recipe)
     trial = Validation(protocol, splits, rounds, hold_out).trial(
-        _with(_opened(images), unlabelled), recipe.seed
+        _with(_opened(images), unlabelled), recipe.seed, [recipe], progress.part(0, 0)
     )
     return run_trial(trial, [recipe], _extractor(), _loaded(autoencoder), progress)[0]
 
@@ -167,10 +167,10 @@ def compare(
         progress: Hears how far the work is, and can stop it.
     """
     variants = variants_of([make_recipe(recipe) for recipe in recipes], sweep or {})
-    trial = Validation(protocol, splits, rounds, hold_out).trial(
-        _opened(images), variants[0].recipe.seed
-    )
     chosen = [variant.recipe for variant in variants]
+    trial = Validation(protocol, splits, rounds, hold_out).trial(
+        _opened(images), chosen[0].seed, chosen, progress.part(0, 0)
+    )
     evaluations = run_trial(trial, chosen, _extractor(), _loaded(autoencoder), progress)
     return Comparison(tuple(variants), tuple(evaluations))
 
@@ -192,7 +192,7 @@ def learning_curve(
         progress: Hears how far the work is, and can stop it.
     """
     recipe = make_recipe(recipe)
-    trial = Validation().trial(_opened(images), recipe.seed)
+    trial = Validation().trial(_opened(images), recipe.seed, [recipe], progress.part(0, 0))
     return curves.learning_curve(trial, recipe, _extractor(), _loaded(autoencoder), progress)
 
 

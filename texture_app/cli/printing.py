@@ -4,15 +4,12 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tqdm import tqdm
 
 from texture_app.data.naming import percent
 from texture_app.progress import Pace, Progress
-
-if TYPE_CHECKING:
-    from texture_app.evaluation.results import Evaluation
 
 Row = Mapping[str, Any]
 
@@ -76,25 +73,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def print_evaluation(evaluation: "Evaluation") -> None:
-    print(f"{evaluation.protocol}. {evaluation.how}", *evaluation.notes, sep="\n")
-    print(f"\nAccuracy by image:    {evaluation.accuracy}")
-    print(f"Accuracy by specimen: {evaluation.specimen_accuracy}\n")
-    metrics = ("recall", "precision", "f1")
-    rows = [
-        [row.label, row.tested, *(percent(getattr(row, metric), 1) for metric in metrics)]
-        for row in evaluation.by_class
-    ]
-    rows.append(["macro mean", "", *(percent(evaluation.macro(metric), 1) for metric in metrics)])
-    print_table(["class", "tested", *metrics], rows)
-    print("\nConfusion matrix: a row for each true class, a column for each answer")
-    numbered = list(enumerate(zip(evaluation.classes, evaluation.confusion, strict=True), 1))
-    print_table(
-        ["", *(str(number) for number, _ in numbered)],
-        (
-            [f"{number} {label}", *(n or "." for n in counts)]
-            for number, (label, counts) in numbered
-        ),
-    )
