@@ -43,6 +43,7 @@ class Recipe(BaseModel):
     covariance_depths: Depths = _setting((), "Layers whose covariance is pooled")
     mean_depths: Depths = _setting((), "Layers whose mean is taken")
     global_vector: bool = _setting(False, "Add the backbone's pooled output, the papers' FC")
+    global_root: bool = _setting(True, "Take its signed root, unless the parts are balanced")
     fisher_channels: int = _setting(
         128, "Channels kept of a layer with its own Fisher vector", ge=1
     )
@@ -197,6 +198,7 @@ _DESCRIBED = [
             gaussians=64,
             weight_terms=False,
             global_vector=True,
+            global_root=False,
             normalisation="l2",
             transform="nft",
             classifier="svm-pairs",
