@@ -6,6 +6,24 @@ from texture_app.data.demo import draw_window
 from texture_app.workspace import autoencoders
 
 
+def test_a_folder_shows_its_maps_pairs_and_gain(
+    tab, three_species, light_recipe, settle, monkeypatch
+):
+    recipe = light_recipe.changed(copies=0, fisher_depths=(), second_look=False)
+    monkeypatch.setattr("texture_app.insight.learnt.RECIPES", {"default": recipe})
+    monkeypatch.setattr("texture_app.insight.learnt.ROUNDS", 1)
+    shown = tab("Pretrain").locator(".neighbours")
+    shown.get_by_label("Folder to learn from").fill(str(three_species.root))
+    shown.get_by_role("button", name="Show what is learnt").click()
+    expect(shown.locator(".map svg")).to_have_count(2)
+    settle()
+    expect(shown.locator(".gain")).to_contain_text("With 1 labelled specimen a species")
+    expect(shown.locator(".gain .stats b")).to_have_count(2)
+    first, second = shown.locator(".pair").first.locator("figcaption").all_inner_texts()
+    assert first != second
+    assert first.split("/")[0] == second.split("/")[0]
+
+
 def test_pretrain_stop_resume_and_train_with_it(page, tab, state, demo, tmp_path, monkeypatch):
     monkeypatch.setattr("texture_app.features.pretraining.CHECKPOINT_STEPS", 2)
     pretrain = tab("Pretrain")

@@ -34,17 +34,20 @@ def reliability_figure(evaluation: "Evaluation") -> Figure:
 
 
 @styled()
-def learning_figure(curve: Curve, synthetic: bool = False) -> Figure:
+def learning_figure(curve: Curve, synthetic: bool = False, with_unlabelled: Curve = ()) -> Figure:
     figure, axes = new_figure()
-    specimens, estimates = zip(*curve, strict=True)
-    axes.plot(specimens, [e.value for e in estimates], "o-", clip_on=False, label="Accuracy")
-    lows, highs = [e.low for e in estimates], [e.high for e in estimates]
-    axes.fill_between(specimens, lows, highs, alpha=0.18, linewidth=0, label="95% interval")
+    lines = {"Labelled images alone" if with_unlabelled else "Accuracy": curve}
+    lines |= {"With the others as unlabelled images": with_unlabelled} if with_unlabelled else {}
+    for (title, line), style in zip(lines.items(), ("o-", "s--"), strict=False):
+        specimens, estimates = zip(*line, strict=True)
+        axes.plot(specimens, [e.value for e in estimates], style, clip_on=False, label=title)
+        lows, highs = [e.low for e in estimates], [e.high for e in estimates]
+        axes.fill_between(specimens, lows, highs, alpha=0.18, linewidth=0)
     axes.set_xscale("log")
     axes.set_xticks(specimens, [f"{round(count, 1):g}" for count in specimens])
     axes.minorticks_off()
     axes.set_ylim(top=1)
     axes.yaxis.set_major_formatter(percent_tick)
-    axes.set(xlabel="Training specimens a species", ylabel="Accuracy by image")
+    axes.set(xlabel="Labelled specimens a species", ylabel="Accuracy by image, with 95% interval")
     figure.legend(loc="outside lower center", ncols=2)
     return mark_synthetic(figure, synthetic)

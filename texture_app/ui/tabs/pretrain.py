@@ -1,4 +1,4 @@
-"""Training an autoencoder on unlabelled images, and seeing what it has learnt."""
+"""Training the paper's U-Net on unlabelled images, and seeing what it has learnt."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -17,6 +17,7 @@ from texture_app.ui.browsing import list_folder
 from texture_app.ui.files import Upload, export_copy, receive
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import title_of
+from texture_app.ui.tabs.pretrain_neighbours import Neighbours
 from texture_app.workspace import autoencoders, collections
 from texture_app.workspace.autoencoders import SavedAutoencoder
 
@@ -34,7 +35,13 @@ class Pretrain(Panel):
     dropped: Sample | None = None
 
     def view(
-        self, browse: str = "", folder: str = "", chosen: str = "", image: str = "", batch: int = 0
+        self,
+        browse: str = "",
+        choosing: str = "",
+        folder: str = "",
+        chosen: str = "",
+        image: str = "",
+        batch: int = 0,
     ) -> dict[str, Any]:
         listed, faults = autoencoders.list_autoencoders()
         busy = self.training if self.state.jobs.running("pretrain") else None
@@ -51,7 +58,7 @@ class Pretrain(Panel):
         return {
             "measured": measured,
             "steps": _STEPS,
-            "listing": list_folder(browse),
+            "listing": list_folder(browse if choosing == "u-net" else ""),
             "folder": folder,
             "autoencoders": listed,
             "faults": faults,
@@ -199,4 +206,4 @@ def _rebuilt(saved: SavedAutoencoder, sample: Sample) -> "Reconstruction | str":
         return str(error)
 
 
-PANELS = (Pretrain,)
+PANELS = (Neighbours, Pretrain)
