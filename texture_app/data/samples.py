@@ -72,7 +72,8 @@ class Sample:
     def key(self) -> str:
         """Names these very pixels. Safe as a file name."""
         resized = f"-to{self.side}" if self.side else ""
-        scaled = f"-of{self.depth.white:.0f}" if self.depth and self.depth.borrowed else ""
+        depth = self.depth
+        scaled = f"-of{depth.black:.0f}to{depth.white:.0f}" if depth and depth.borrowed else ""
         cut_out = ""
         if self.outline:
             shown = f"{self.outline.mask}{self.outline.heading}{self.blade_windows}"

@@ -7,6 +7,7 @@ from math import sqrt
 from pathlib import Path
 from statistics import median
 
+from texture_app.data.depth import on_scale, scales_of
 from texture_app.data.images import UnreadableImage
 from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Box, Collection, Sample, Skipped
@@ -120,14 +121,6 @@ def cut_collection(
     return replace(cut, notes=(*cut.notes, *notes), options={**cut.options, **options})
 
 
-def has_whole_leaves(collection: Collection) -> bool:
-    return lie_on_a_ground(collection.samples)
-
-
-def suggest_windows(collection: Collection) -> Windows | None:
-    return None
-
-
 def scan_profile(samples: Sequence[Sample]) -> ScanProfile:
     """Small squares of one size count as ready-cut windows, unless they show whole leaves."""
     dpi = usual_dpi(samples)
@@ -137,6 +130,7 @@ def scan_profile(samples: Sequence[Sample]) -> ScanProfile:
         grey=2 * sum(sample.grey for sample in samples) > len(samples),
         from_pages=from_pages,
         tones=tone_spans(samples),
+        scales=scales_of(samples),
     )
     if sizes := [sqrt(sample.outline.area) for sample in samples if sample.outline]:
         return replace(
@@ -160,6 +154,7 @@ def frame(
     sample: Sample, profile: ScanProfile, count: int = Windows.count, region: Box | None = None
 ) -> Pictures:
     """What to show a model of one page, or of the `region` of it that was chosen by hand."""
+    sample = on_scale(sample, profile.scales)
     notes, page = differences(sample, profile), chosen_part(sample, region)
     if profile.cut_out:
         pictures = cut_out(page, profile)

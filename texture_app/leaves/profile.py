@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import log, sqrt
 
 from texture_app.data.samples import Sample
@@ -29,6 +29,7 @@ class ScanProfile:
     leaf_sizes: Span | None = None
     from_pages: bool = False  # whether they were cut here, so that `tones` are those of grounds
     tones: tuple[Span, ...] = ()  # brightness, red to green, and blue to green
+    scales: dict[str, Span] = field(default_factory=dict, compare=False)  # of deep scans
 
 
 def usual_dpi(samples: Sequence[Sample]) -> float | None:
