@@ -10,6 +10,7 @@ _HOMES = {
     "suspects train",
     "data.demo": "demo_folder",
     "leaves.framing": "Windows cut_collection",
+    "leaves.measures": "measure_leaves",
     "errors": "Cancelled UserError",
     "estimators": "TextureClassifier TextureEncoder",
     "export.evaluation_files": "write_figures",

@@ -71,6 +71,12 @@ def build_parser() -> ArgumentParser:
     classify.add_argument("paths", nargs="+", metavar="path")
     classify.add_argument("-o", "--output", type=Path, metavar="TABLE", help="a .csv or .xlsx file")
 
+    leaves = command("leaves.leaves", "Find and measure the leaves in files and folders.", json)
+    leaves.add_argument("paths", nargs="+", metavar="path")
+    leaves.add_argument("--masks", type=Path, metavar="FOLDER", help="write a PNG for each image")
+    leaves.add_argument("--dpi", type=float, help="the resolution, in place of the files' own")
+    leaves.add_argument("-o", "--output", type=Path, metavar="TABLE", help="a .csv or .xlsx file")
+
     pretrain = command("training.pretrain", "Train an autoencoder; labels are not needed.", folder)
     pretrain.add_argument("-o", "--output", type=Path, required=True, metavar="AUTOENCODER")
     pretrain.add_argument("--steps", type=int)

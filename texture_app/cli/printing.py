@@ -64,7 +64,8 @@ def echoed_as_verdicts(rows: Iterable[Row]) -> Iterator[Row]:
             verdict = f"{row['sure_genus']}, species uncertain (nearest: {row['nearest']})"
         else:
             verdict = f"{row['label']}\t{percent(row['confidence'])}"
-        write(f"{row['file']}{place}\t{verdict}\t{row.get('notes', '')}".rstrip())
+        remarks = " ".join(row[key] for key in ("reason", "notes") if key in row)
+        write(f"{row['file']}{place}\t{verdict}\t{remarks}".rstrip())
         yield row
 
 

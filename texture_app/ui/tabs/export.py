@@ -22,6 +22,7 @@ from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import title_of
 from texture_app.ui.state import State
 from texture_app.ui.suggestions import suggestion_job
+from texture_app.ui.tabs.export_measures import Measures
 from texture_app.ui.tabs.results import Headline
 from texture_app.workspace import exports, runs
 from texture_app.workspace.runs import Run
@@ -197,4 +198,4 @@ def _question(collection: Collection, run: Run) -> _Question:
     return _Question(run.id, images)
 
 
-PANELS = (Tables, Files, Vectors)
+PANELS = (Tables, Files, Measures, Vectors)
