@@ -162,19 +162,19 @@ def is_in_place(record: Record, known: KnownImages) -> bool:
 
 
 def _find(db: Connection, found: Collection) -> Record | None:
-    ranked = []
+    ranked, twins = [], 0
     for record in all_records(db):
         # Wherever a collection goes whole, the names of its files go with it.
         if _is_at(record, found.root) or _witnesses_at(record, found.root):
             known = KnownImages(seen_images(db, record.id))
+            twins += not (record.spare_of or record.heir) and known.are_exactly(found.samples)
             if evidence := _evidence(record, known, found):
                 shared = sum(known.identity(page) is not None for page in found.samples)
                 ranked.append(((not record.spare_of, evidence, shared), record))
     if not ranked:
         return None
     (_, evidence, _), best = max(ranked, key=lambda pair: pair[0])
-    rivals = [record for rank, record in ranked if rank[0]]
-    return None if evidence == _Evidence.SAME_CONTENT and len(rivals) > 1 else best
+    return None if evidence == _Evidence.SAME_CONTENT and twins > 1 else best
 
 
 def _evidence(record: Record, known: KnownImages, found: Collection) -> _Evidence:
@@ -186,7 +186,7 @@ def _evidence(record: Record, known: KnownImages, found: Collection) -> _Evidenc
     if same_files:
         left = not _has_its_files(record, Path(record.root))
         return _Evidence.SAME_FILES if left and known.share_in(pages) > 0.5 else _Evidence.NONE
-    if (record.spare_of and not (here and from_format_1)) or _was_renamed(record):
+    if (record.spare_of and not (here and from_format_1)) or _was_renamed(record, root):
         return _Evidence.NONE
     if here:
         share = max(known.share_in(pages), sum(bool(known.identity(p)) for p in pages) / len(pages))
@@ -232,11 +232,11 @@ def _stamp(path: Path) -> str:
     return f"{status.st_ino}:{status.st_mtime_ns if renamed_itself else status.st_ctime_ns}"
 
 
-def _was_renamed(record: Record) -> bool:
-    """Whether its own files are beside where they were, so that any others are copies."""
+def _was_renamed(record: Record, root: Path) -> bool:
+    """Whether its own folder is beside where it was, so that `root` can only be a copy."""
     with suppress(OSError), os.scandir(Path(record.root).parent) as beside:
-        moved = (Path(entry) for entry in beside if entry.inode() == record.inode)
-        return any(_has_its_files(record, path) for path in moved)
+        same = (Path(entry) for entry in beside if entry.inode() == record.inode)
+        return any(path != root and _witnesses_at(record, path) for path in same)
     return False
 
 

@@ -134,18 +134,13 @@ class StoredNames(Offer):
         file = there.file or page.name
         label = there.label if there.file else page.label
         as_there = Sample(page.path, file, page.digest, there.specimen or file, page.size, label)
-        # Below a parent folder, the same folders and names are read in another way.
-        below, same_name = page.name.endswith(f"/{file}"), page.name == file
-        free = not ours.given(image, page.name) and page.label not in ours.renamed
-
+        # Seen from a parent folder, the same folders and names are misread.
+        below, above = page.name.endswith(f"/{file}"), file.endswith(f"/{page.name}")
         whole = theirs.beneath_leaves(there.identity, as_there)
+        free = not ours.given(image, page.name) and page.label not in ours.renamed
         if whole.source == "names":
-            read_better = below or (same_name and not page.label) or label in theirs.renamed
-            free_for_whole = (
-                free and bool(whole.label) and whole.label != page.label and read_better
-            )
-        else:
-            free_for_whole = free
+            better = below or not (page.label or above) or label in theirs.renamed
+            free &= whole.label not in (None, page.label) and better
         own, other = ours.leaves.get(image, {}), theirs.leaves.get(there.identity, {})
         here = {box: at for at, box in same_leaves(own, other).items()}
         leaves = [(here.get(box, box), named) for box, named in other.items()]
@@ -159,10 +154,10 @@ class StoredNames(Offer):
             specimen = None
         elif specimen in used:
             specimen = f"{_printable(Path(self.record.root).name)}/{specimen}"
-        if not (free_for_whole or leaves or specimen is not None or row.columns):
+        if not (free or leaves or specimen is not None or row.columns):
             return None
         all_leaves = bool(leaves) and there.identity in theirs.all_leaves
-        taken = whole if free_for_whole else None
+        taken = whole if free else None
         return Adopted(image, taken, tuple(leaves), all_leaves, specimen, row.columns)
 
     def take(self, pages: LabelledCollection, token: str | None = None) -> Taken:
