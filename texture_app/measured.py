@@ -1,7 +1,13 @@
-"""What the app tells users of the benchmarks. docs/benchmarks.md has the figures' method."""
+"""What the app tells users of the benchmarks and of this machine's pace.
 
-# Rough seconds to start, and for each image, to test and train on two cores with bfloat16.
-_PACE = {"quick": (10.0, 0.025), "default": (20.0, 0.06), "thorough": (60.0, 0.22)}
+docs/benchmarks.md has the figures' method.
+"""
+
+import timeit
+from functools import cache
+
+from texture_app.cache import Cache
+from texture_app.recipes import RECIPES, Recipe
 
 PRETRAINING = (
     "On the 1200Tex leaves it did not help: the paper's method scored 92.9% without it and 92.8% "
@@ -12,9 +18,40 @@ NFT = (
     "species it lost up to eight points."
 )
 
+# Seconds on the benchmarks' machine: an image through the networks, the start of testing and
+# training, and the rest of that for each image.
+_SECONDS = {"quick": (0.014, 6, 0.007), "default": (0.05, 10, 0.018), "thorough": (0.2, 20, 0.04)}
+_PRODUCT_SECONDS = 0.0055  # there, for the product in `_processor_slowness`
+_FEWEST_TIMED = 48  # images; with fewer, loading the network would count too much
+_PACE = Cache("pace", 10**5)
+
 
 def expected_seconds(recipe_name: str, image_count: int) -> float | None:
-    if recipe_name not in _PACE:
+    """To test and train here, with nothing in the cache."""
+    if recipe_name not in _SECONDS:
         return None
-    start, each = _PACE[recipe_name]
-    return start + each * image_count
+    network, start, each = _SECONDS[recipe_name]
+    copies = min(2 * image_count, 1.5 * RECIPES[recipe_name].copies)  # the folds' copies differ
+    networks = float(_PACE.get(of="networks") or _processor_slowness())
+    rest = _processor_slowness() * (start + each * image_count)
+    return rest + networks * network * (image_count + copies)
+
+
+def note_pace(networks: set[tuple[str, object]], images: int, seconds: float) -> None:
+    """Remember how fast these backbones, each with its input's size, just read these images."""
+    for name, (usual, _, _) in _SECONDS.items():
+        if images >= _FEWEST_TIMED and networks == _networks_of(RECIPES[name]):
+            _PACE.put(str(seconds / images / usual).encode(), of="networks")
+
+
+def _networks_of(recipe: Recipe) -> set[tuple[str, object]]:
+    names = (recipe.backbone, recipe.second_backbone)
+    return {(name, (recipe.width, recipe.width)) for name in names if name}
+
+
+@cache
+def _processor_slowness() -> float:
+    import numpy as np
+
+    x, y = np.ones((2, 768, 768), np.float32)
+    return min(timeit.repeat(lambda: x @ y, number=1, repeat=8)) / _PRODUCT_SECONDS

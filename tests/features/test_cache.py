@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
@@ -12,7 +13,9 @@ from texture_app.features.autoencoder import untrained_autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.features.sources import EncoderSource
+from texture_app.features.vector_cache import remembered_vectors
 from texture_app.progress import SILENT
+from texture_app.recipes import make_recipe
 
 
 @pytest.fixture
@@ -77,3 +80,29 @@ def test_a_cap_that_is_no_number_is_named(monkeypatch):
     monkeypatch.setenv("TEXTURE_APP_CACHE_GB", "2 GB")
     with pytest.raises(UserError, match="TEXTURE_APP_CACHE_GB is '2 GB'"):
         FeatureCache()
+
+
+def test_what_the_disk_does_not_take_serves_the_job_from_memory(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(tmp_path))
+    monkeypatch.setenv("TEXTURE_APP_CACHE_GB", "0")
+    cache, layers = (
+        FeatureCache(),
+        {3: torch.rand(5, 4).bfloat16(), -1: torch.rand(1, 7).bfloat16()},
+    )
+    cache.put("source", "image", layers)
+    torch.testing.assert_close(cache.get("source", "image"), layers)
+    assert not FeatureCache().get("source", "image")
+
+
+def test_a_collections_vectors_are_kept_for_just_those_images_and_settings(three_species):
+    samples, recipe = three_species.samples[:3], make_recipe()
+    first, *others = (
+        remembered_vectors(lambda: torch.rand(3, 50).half(), *given, [])
+        for given in (
+            (samples, recipe),
+            ([replace(sample, label="renamed") for sample in samples], recipe),
+            (samples[::-1], recipe),
+            (samples, recipe.changed(gaussians=4)),
+        )
+    )
+    assert [torch.equal(first, other) for other in others] == [True, False, False]

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -15,7 +16,8 @@ from texture_app.data.images import read_samples
 from texture_app.encoding.parallel import parallel_map
 from texture_app.features.augmentation import View
 from texture_app.features.cache import FeatureCache, Layers
-from texture_app.features.sources import Source, descriptors_of
+from texture_app.features.sources import BackboneSource, Source, descriptors_of
+from texture_app.measured import note_pace
 from texture_app.progress import Progress
 
 R = TypeVar("R")
@@ -35,6 +37,7 @@ class Extractor:
     def __init__(self, cache: FeatureCache | None = None) -> None:
         self.cache = cache
         self.expected: dict[str, set[int]] = defaultdict(set)
+        self.computed = 0  # images that were not in the cache
 
     def expect(self, needs: Needs) -> None:
         """Have each forward pass keep these layers too, so that no later one is needed."""
@@ -53,12 +56,16 @@ class Extractor:
         self.expect(needs)
         by_size = any(source.scales for source in needs)
         batches = _batches(views, BATCH, by_size)
-        return parallel_map(
+        started, before = time.perf_counter(), self.computed
+        yield from parallel_map(
             lambda batch: function(self._descriptors(batch, needs, progress)),
             batches,
             progress,
             stage,
         )
+        if self.cache and (images := self.computed - before) > len(views) / 2:
+            usual = (s for s in needs if isinstance(s, BackboneSource) and not s.exact)
+            note_pace({(s.backbone, s.size) for s in usual}, images, time.perf_counter() - started)
 
     def _descriptors(self, views: Sequence[View], needs: Needs, progress: Progress) -> Descriptors:
         batch: Descriptors = {}
@@ -78,6 +85,7 @@ class Extractor:
                 lacking[at].append(source)
             del found  # it holds its file open
         order = sorted(lacking)
+        self.computed += len(order)
         large = any(math.prod(views[at].sample.size) > LARGE_PAGE for at in order)
         # Decoded pictures wait for the network together, and photos are large.
         pixels = max((math.prod(views[at].sample.extent) for at in order), default=1)
