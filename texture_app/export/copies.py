@@ -3,9 +3,9 @@
 import filecmp
 import re
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from texture_app.data.patterns import read_name
@@ -17,12 +17,49 @@ from texture_app.storage import atomic_write
 UNLABELLED = "unlabelled"
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]+')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
+_NUMBERED = re.compile(r"( \(\d+\))+$")
 _LONGEST_BYTES = 120
 
 
 def copy_by_species(collection: Collection, target: Path, progress: Progress = SILENT) -> int:
     """Copy each file, and return how many were not there yet. Nothing is overwritten."""
+    copies = _places(collection, target.resolve())
+    if any(folder.resolve().is_relative_to(collection.root) for _, folder in copies):
+        raise UserError(f"The copy would go inside {collection.root}. Choose a folder outside it.")
+    return sum(
+        _copy(source, folder, name)
+        for (source, folder), name in progress.each(list(copies.items()), "Copying images")
+    )
+
+
+def outdated_copies(collection: Collection, target: Path) -> Counter[str]:
+    """How many files each folder in `target` holds that now belong to another species."""
     target = target.resolve()
+    rightful: dict[Path, set[str]] = defaultdict(set)
+    for source, folder in _places(collection, target):
+        rightful[source].add(folder.relative_to(target).parts[0])
+    by_size = defaultdict(list)
+    for source in rightful:
+        by_size[source.stat().st_size].append(source)
+
+    outdated: Counter[str] = Counter()
+    for path in chain(target.glob("*/*"), target.glob("*/*/*")):
+        species = path.relative_to(target).parts[0]
+        if not path.is_file() or path.is_relative_to(collection.root):
+            continue
+        stem = _NUMBERED.sub("", path.stem)
+        originals = [
+            source
+            for source in by_size[path.stat().st_size]
+            if _NUMBERED.sub("", safe_name(source.stem)) == stem and filecmp.cmp(source, path)
+        ]
+        if originals and not any(species in rightful[source] for source in originals):
+            outdated[species] += 1
+    return outdated
+
+
+def _places(collection: Collection, target: Path) -> dict[tuple[Path, Path], PurePosixPath]:
+    """The name of each copy, by its source and its folder."""
     species = _folder_names([UNLABELLED, *collection.classes])
     files = defaultdict(set)
     for sample in collection.samples:
@@ -36,12 +73,7 @@ def copy_by_species(collection: Collection, target: Path, progress: Progress = S
         if len(files[sample.specimen]) > 1 and read_name(sample.name).specimen != sample.specimen:
             folder /= specimens[sample.specimen]
         copies[sample.path, folder] = PurePosixPath(sample.name)
-    if any(folder.resolve().is_relative_to(collection.root) for _, folder in copies):
-        raise UserError(f"The copy would go inside {collection.root}. Choose a folder outside it.")
-    return sum(
-        _copy(source, folder, name)
-        for (source, folder), name in progress.each(list(copies.items()), "Copying images")
-    )
+    return copies
 
 
 def safe_name(text: str) -> str:
