@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+from base64 import b64encode
 
 import pytest
 from PIL import Image, ImageDraw
@@ -20,6 +21,20 @@ from texture_app.workspace import collections, runs
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 PATIENCE = 45  # seconds
 JOB_PATIENCE = 120
+HAND_OVER = """(zone, [kind, name, base64]) => {
+  const data = new DataTransfer();
+  data.items.add(new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt())], name));
+  zone.dispatchEvent(kind === "drop"
+    ? new DragEvent(kind, {dataTransfer: data, bubbles: true})
+    : new ClipboardEvent(kind, {clipboardData: data, bubbles: true}));
+}"""
+SPILLING = """() => [...document.querySelectorAll(".panel *, [role=tab]")].filter((node) => {
+  if (!node.checkVisibility() || node.closest(".scroll > *, .unseen")) return false;
+  const frame = node.parentElement.closest(".card") ?? document.body;
+  const { right, width, height } = node.getBoundingClientRect();
+  const squeezed = !node.children.length && node.textContent.trim()[8] && width < 60 && height > 60;
+  return right > frame.getBoundingClientRect().right + 1 || squeezed;
+}).map((node) => node.outerHTML.slice(0, 120))"""
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -149,6 +164,30 @@ def sheet_of_leaves():
         return sheet
 
     return draw
+
+
+@pytest.fixture
+def hand_over():
+    """Call it with an element, "drop" or "paste", and a file."""
+
+    def give(element, kind, path):
+        element.evaluate(HAND_OVER, [kind, path.name, b64encode(path.read_bytes()).decode()])
+
+    return give
+
+
+@pytest.fixture
+def spilling(page):
+    """Call it for what sticks out or is squeezed in half a laptop's screen, or on a phone."""
+
+    def find():
+        found = []
+        for width in (760, 375):
+            page.set_viewport_size({"width": width, "height": 800})
+            found += [(width, element) for element in page.evaluate(SPILLING)]
+        return found
+
+    return find
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 import csv
 import re
 import shutil
+import threading
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -10,19 +12,9 @@ from texture_app import api
 from texture_app.data.demo import demo_folder, draw_window
 from texture_app.data.thumbnails import thumbnail_folder
 from texture_app.ui.evidence import evidence_layer
+from texture_app.ui.files import scratch_folder, thumbnail_url
 from texture_app.workspace import runs
-
-HAND_OVER = """(zone, [kind, name, bytes]) => {
-  const data = new DataTransfer();
-  data.items.add(new File([new Uint8Array(bytes)], name));
-  zone.dispatchEvent(kind === "drop"
-    ? new DragEvent(kind, {dataTransfer: data, bubbles: true})
-    : new ClipboardEvent(kind, {clipboardData: data, bubbles: true}));
-}"""
-
-
-def hand_over(classify, kind, path):
-    classify.locator(".drop").evaluate(HAND_OVER, [kind, path.name, list(path.read_bytes())])
+from texture_app.workspace.batches import Batch
 
 
 def learnt_image():
@@ -30,7 +22,7 @@ def learnt_image():
 
 
 def test_drops_pastes_sheets_and_folders(
-    trained, page, tab, state, tmp_path, sheet_of_leaves, drag
+    trained, page, tab, state, tmp_path, sheet_of_leaves, drag, hand_over
 ):
     classify = tab("Classify")
     verdict, headline = classify.locator(".verdict"), classify.locator(".verdict h2")
@@ -67,6 +59,7 @@ def test_drops_pastes_sheets_and_folders(
     classify.get_by_role("button", name="Name them").click()
     files = classify.locator(".answers tbody .link")
     expect(files).to_have_text(["=1+1.png", "b.png", "c.png"])
+    expect(verdict).to_contain_text("=1+1.png")  # and not the unreadable one
     classify.get_by_role("button", name="Species ↕").click()
     expect(files).to_have_text(["b.png", "=1+1.png", "c.png"])
     files.last.click()
@@ -74,13 +67,84 @@ def test_drops_pastes_sheets_and_folders(
     with page.expect_download() as download:
         classify.get_by_role("button", name="CSV").click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
-    assert [row["file"] for row in rows] == ['="=1+1.png"', "b.png", "c.png"]
-    assert [row["label"] for row in rows] == [
-        a.label or "" for a in api.classify(state.model, folder)
-    ]
+    assert [row["file"] for row in rows] == ["b.png", '="=1+1.png"', "c.png"]
+    labels = {answer.file[-5:]: answer.label or "" for answer in api.classify(state.model, folder)}
+    assert [row["label"] for row in rows] == [labels[end] for end in ("b.png", "1.png", "c.png")]
 
 
-def test_a_colleagues_model_works_without_their_images(trained, page, tab, state, tmp_path):
+def test_the_table_outlasts_a_failed_or_cancelled_drop_but_not_its_run(
+    trained, page, tab, state, tmp_path, hand_over, monkeypatch
+):
+    classify = tab("Classify")
+    leaf = sorted(learnt_image().parent.iterdir())
+    classify.locator("input[multiple]").set_input_files(leaf)
+    files, names = classify.locator(".answers tbody .link"), [path.name for path in leaf]
+    expect(files).to_have_text(names)
+    for name, fault in (("notes.zip", "notes.zip"), ("empty.png", "The file is empty")):
+        (tmp_path / name).touch()
+        hand_over(classify, "drop", tmp_path / name)
+        expect(page.locator(".jobs")).to_contain_text(fault)
+        expect(files).to_have_text(names)
+
+    def endless(batch, progress):
+        while not threading.Event().wait(0.02):
+            progress.check()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Batch, "classify", endless)
+        hand_over(classify, "drop", leaf[1])
+        page.get_by_role("button", name="Cancel").click()
+        expect(classify).to_contain_text("so these are the answers from before")
+    files.last.click()
+    expect(classify.locator(".verdict")).to_contain_text(names[-1])
+    expect(classify.locator(".evidence")).to_be_visible()  # so its file is still there
+    classify.get_by_role("button", name="Go on").click()
+    expect(files).to_have_count(0)
+    expect(classify.locator(".verdict")).to_contain_text(names[1])
+    kept = [path.name for path in scratch_folder().parent.rglob("*") if path.is_file()]
+    assert kept == [names[1]]
+
+    runs.delete_run(trained.id)
+    state.use(None)
+    expect(classify).to_contain_text("There is no model yet")
+    expect(classify.locator(".verdict")).to_have_count(0)
+
+
+def test_scans_and_models_can_be_dropped_on_any_tab(trained, page, tab, state, tmp_path, hand_over):
+    hand_over(tab("Results"), "drop", learnt_image())
+    expect(page.locator(".verdict h2")).to_have_text("Synthetica punctata")
+    expect(page.locator(".verdict")).to_be_visible()
+    collection = tab("Collection")
+    collection.get_by_role("button", name="Open another").click()
+    expect(collection.locator("[data-anywhere]")).to_be_visible()
+    shared = shutil.copy(runs.model_path(trained.id), tmp_path / "Theirs.MODEL")
+    hand_over(collection, "drop", shared)
+    expect(page.locator(".masthead")).to_contain_text("Model: Theirs")
+
+
+def test_a_thumbnail_is_served_though_an_earlier_upload_of_its_scan_is_gone(
+    page, url, tmp_path, sheet_of_leaves
+):
+    windows = []
+    for drop, box in (("first", (0, 0, 90, 90)), ("second", (70, 70, 200, 200))):
+        (tmp_path / drop).mkdir()
+        sheet_of_leaves(1, leaf=31).save(tmp_path / drop / "sheet.png")
+        windows.append(replace(api.open_collection(tmp_path / drop).samples[0], box=box, leaf=1))
+    _, second = map(thumbnail_url, windows)
+    shutil.rmtree(tmp_path / "first")
+    assert page.request.get(url + second[1:]).ok
+
+
+def test_classify_holds_together_in_a_narrow_window(trained, tab, spilling):
+    classify = tab("Classify")
+    classify.locator("input[multiple]").set_input_files(sorted(learnt_image().parent.iterdir()))
+    expect(classify.locator(".evidence")).to_be_visible()
+    assert not spilling()
+
+
+def test_a_colleagues_model_works_without_their_images(
+    trained, page, tab, state, tmp_path, hand_over
+):
     classify = tab("Classify")
     with page.expect_download() as download:
         classify.get_by_role("button", name="Download the model").click()

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from texture_app.data.demo import demo_folder
 from texture_app.errors import UserError
-from texture_app.labels.editing import determinations, history, label_specimens
+from texture_app.labels.editing import determinations, history, label_specimens, rename_species
 from texture_app.progress import SILENT
 from texture_app.ui.suggestions import suggestion_job
 from texture_app.ui.tabs.label import Desk
@@ -207,6 +207,80 @@ def test_keys_name_the_specimen_on_show_however_slow_the_server(
     assert stored(state)[skipped] == f"n{len(waiting) - 1}"
     assert {found.source for found in determinations(state.collection)} == {"person"}
     expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_a_double_click_acts_once(truth, state, page, tab):
+    def slow_double_click(button, shown_after_one):
+        x, y, width, height = map(button.bounding_box().get, ("x", "y", "width", "height"))
+        before = len(history(state.collection))
+        page.mouse.click(x + width / 2, y + height / 2)
+        shown_after_one()
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+        choose(page, "History")  # whose drawing does not wait for actions, but signing does
+        label.get_by_label("Labelling as").fill(f"Inês {before}")
+        with page.expect_response(lambda reply: '"sign"' in (reply.request.post_data or "")):
+            page.keyboard.press("Enter")
+        assert len(history(state.collection)) == before + 1
+
+    give(state, {name: truth[name] for name in truth if int(name) % 6 < 3})
+    label = tab("Label")
+    choose(page, "Confirm many")
+    label.get_by_role("button", name="70%").click()
+    expect(label.get_by_role("button", name="70%")).to_have_attribute("aria-pressed", "true")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("texture_app.ui.tabs.label.GRID", 2)
+        state.changed()
+        expect(label.locator(".pick")).to_have_count(2)
+        confirm = label.get_by_role("button", name="Confirm the ticked")
+        slow_double_click(confirm, lambda: expect(label.locator(".tally")).to_contain_text("11 of"))
+
+    give(state, truth | {"000": truth["006"], "017": truth["001"]})
+    choose(page, "Review")
+    expect(label.locator(".suspect")).to_have_count(2)
+    change = label.get_by_role("button", name="Change to").first
+    slow_double_click(change, lambda: expect(label.locator(".suspect")).to_have_count(1))
+
+
+def test_the_keys_stay_with_the_bench_and_undo_only_its_own_steps(truth, state, page, tab):
+    give(state, {name: truth[name] for name in ("000", "006", "012")})
+    rename_species(state.collection, truth["000"], "Quercus")
+    give(state, {"001": "Quercus"})
+    label = tab("Label")
+    expect(label.locator(".proposal")).to_have_count(3)
+    label.get_by_role("button", name="Undo last change").click()
+    page.keyboard.type("\n\n\n")
+    expect(label.locator(".tally")).to_contain_text("6 of 18")
+    choose(page, "One at a time")
+    page.keyboard.press("Enter")
+    expect(label.locator(".tally")).to_contain_text("7 of 18")
+    for _ in range(6):
+        page.keyboard.press("ArrowLeft")
+    expect(label.locator(".tally")).to_contain_text("3 of 18")
+    saved(page)
+    assert stored(state) == {"000": "Quercus", "006": truth["006"], "012": truth["012"]}
+
+
+def test_typed_names_outlast_another_mode_and_every_mode_fits_a_narrow_window(
+    truth, state, page, tab, spilling
+):
+    label = tab("Label")
+    field = label.locator(".varied input").nth(1)
+    field.fill("Handroanthus impetiginosus (Mart. ex DC.) Mattos")
+    choose(page, "Look-alikes")
+    choose(page, "Varied set")
+    expect(field).to_have_value(re.compile("Handroanthus"))
+    label.get_by_role("button", name="Save the names").click()
+    expect(label.locator(".tally")).to_contain_text("1 of 18")
+
+    give(state, {name: truth[name] for name in truth if int(name) % 6 < 4} | {"000": truth["006"]})
+    give(state, {"013": "Handroanthus impetiginosus (Mart. ex DC.) Mattos"})
+    expect(label.locator(".latest")).to_contain_text("013")
+    for mode in label.locator(".modes button").all_inner_texts():
+        choose(page, mode)
+        if mode == "One at a time":
+            expect(label.locator(".proposal")).to_have_count(3)
+        assert not spilling(), mode
 
 
 def test_a_copy_under_another_name_heads_the_review(state, tmp_path, page, tab):

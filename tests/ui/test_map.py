@@ -73,10 +73,89 @@ def test_the_map_shows_pca_first_and_a_lasso_corrects_labels(
     assert "Named wrongly" in download.value.path().read_text("utf-8")
 
 
+@pytest.fixture
+def no_umap(monkeypatch):
+    monkeypatch.setattr(maps, "umap_layout", lambda components, progress: components[:, :2])
+
+
+def test_ticks_span_pages_and_go_once_they_are_used(page, tab, state, trained, no_umap):
+    def tick(place):
+        box = view.get_by_role("checkbox").nth(place)
+        box.check()
+        return state.find(box.get_attribute("value")).specimen
+
+    def relabel(name):
+        view.get_by_label("The right name").fill(name)
+        view.get_by_role("button", name="Relabel ticked").click()
+        expect(view.locator(".legend")).to_contain_text(name)
+        expect(view.locator(".ticks")).to_have_text("0 ticked")
+        expect(view.get_by_label("The right name")).to_have_value("")
+        return {sample.specimen for sample in state.collection.samples if sample.label == name}
+
+    view = tab("Map")
+    view.get_by_role("button", name="Draw the map").click()
+    view.locator("canvas[data-drawn=UMAP]").press("Enter")
+    view.get_by_role("button", name="Tick some").click()
+    ticked = {tick(0)}
+    view.get_by_role("button", name="Next").click()
+    expect(view.locator(".ticks")).to_have_text("1 ticked, 1 on other pages")
+    ticked.add(tick(5))
+    assert relabel("Quercus") == ticked and len(ticked) == 2
+    third = tick(9)
+    assert relabel("Fagus") == {third}
+    assert state.collection.classes["Quercus"] == 6
+
+    tick(0)
+    view.locator(".legend button").last.click()
+    expect(view.locator(".legend [aria-pressed=true]")).to_be_visible()
+    view.locator("canvas").press("Enter")
+    expect(view.locator(".circled h2")).to_contain_text("18 images")
+    expect(view.locator(".ticks")).to_have_text("0 ticked")
+
+
+def test_a_drawn_map_follows_the_present_model_and_keeps_to_its_tab(
+    page, tab, state, demo, demo_model_and_evaluation, monkeypatch
+):
+    arranged = threading.Event()
+
+    def when_told(components, progress):
+        while not arranged.wait(0.02):
+            progress.check()
+        return components[:, :2]
+
+    def train(name):
+        state.use(runs.save_run(name, *demo_model_and_evaluation, demo.root))
+        return state.run
+
+    monkeypatch.setattr(maps, "umap_layout", when_told)
+    vectors = np.random.default_rng(0).normal(size=(len(demo.samples), 60))
+    monkeypatch.setattr("texture_app.insight.embedding.texture_alone", lambda *_: vectors)
+    first = train("First")
+    view = tab("Map")
+    view.get_by_role("button", name="Draw the map").click()
+    view.get_by_label("Colour by").select_option("Mistakes")
+    expect(view).to_contain_text("The answers are from First")
+    export = tab("Export")
+    arranged.set()
+    expect(page.locator(".job")).to_have_count(0)
+    expect(export).to_be_visible()
+
+    second = train("Second")
+    expect(tab("Map")).to_contain_text("The answers are from Second")
+    for run in (first, second):
+        state.jobs.cancel_for(run.id)
+        runs.delete_run(run.id)
+    state.use(None)
+    expect(view.get_by_label("Colour by").locator("option")).to_have_text(["Species"])
+    train("Third")
+    expect(view).to_contain_text("The answers are from Third")
+    expect(view.get_by_label("As seen by")).to_have_value("plain")
+
+
 def test_a_model_answers_for_new_images_but_never_for_those_it_learnt(state, demo):
     run = runs.save_run("Untested", api.train(replace(demo, samples=demo.samples[:99]), "quick"))
-    drawn = maps.pca_map(demo, maps.viewpoints()[run.id], run, SILENT)
-    assert [key in drawn.answers for key in drawn.keys] == [False] * 99 + [True] * 9
+    answers = maps.fair_answers(run, demo, SILENT)
+    assert [sample.key in answers for sample in demo.samples] == [False] * 99 + [True] * 9
 
 
 def test_a_model_of_windows_is_shown_a_whole_scan_as_classify_shows_it(
@@ -91,6 +170,6 @@ def test_a_model_of_windows_is_shown_a_whole_scan_as_classify_shows_it(
     ]
     whole = open_collection(folder)
     for collection in (whole, cut_collection(whole, Windows(200, 1))):
-        drawn = maps.pca_map(collection, maps.viewpoints()[trained.id], trained, SILENT)
-        answers = [drawn.answers.get(key) for key in drawn.keys[:4]]
-        assert [a and (a.label, a.confidence) for a in answers] == [*expected[:3], None]
+        answers = maps.fair_answers(trained, collection, SILENT)
+        first = [answers.get(sample.key) for sample in collection.samples[:4]]
+        assert [a and (a.label, a.confidence) for a in first] == [*expected[:3], None]

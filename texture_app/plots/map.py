@@ -8,7 +8,6 @@ from matplotlib.path import Path
 
 from texture_app.plots.colouring import Colouring
 from texture_app.plots.figures import mark_synthetic, new_figure, styled
-from texture_app.plots.marks import shortened
 
 _LEGEND_ROWS = 28
 
@@ -17,7 +16,7 @@ _LEGEND_ROWS = 28
 def map_figure(
     points: np.ndarray, colouring: Colouring, method: str, synthetic: bool = False
 ) -> Figure:
-    names = [shortened(group.name) for group in colouring.groups]
+    names = [group.name for group in colouring.groups]
     columns = math.ceil(len(names) / _LEGEND_ROWS)
     figure, axes = new_figure(5.4 + columns * (0.55 + 0.06 * max(map(len, names))), 5.2)
     area = float(np.clip(900 / math.sqrt(len(points)), 6, 45))

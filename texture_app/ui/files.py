@@ -29,7 +29,8 @@ MAX_UPLOAD_BYTES = 4 * 10**9  # a 16-bit A4 scan at 2400 dpi has 3.4 GB
 SMALL, LARGE = 192, 1024
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
-_shown: dict[str, dict[str, Sample]] = defaultdict(dict)  # by the file's digest, then by key
+# By digest, path and key: an earlier upload of the same bytes may have been deleted.
+_shown: dict[str, dict[Path, dict[str, Sample]]] = defaultdict(lambda: defaultdict(dict))
 _exports: dict[str, Path] = {}
 _decoding = threading.Lock()  # one whole scan in memory at a time
 
@@ -129,7 +130,7 @@ def download_url(path: Path) -> str:
 
 def thumbnail_url(sample: Sample, side: int = SMALL) -> str:
     """Costs nothing: the thumbnail is made when a browser first asks for it."""
-    _shown[sample.digest][sample.key] = sample
+    _shown[sample.digest][sample.path][sample.key] = sample
     return f"/thumbnails/{side}/{sample.key}"
 
 
@@ -144,15 +145,22 @@ def _scratch_root() -> Path:
 
 def _serve_thumbnail(request: Request) -> Response:
     key, side = request.path_params["key"], min(request.path_params["side"], 2 * LARGE)
-    of_file = dict(_shown.get(key.partition("-")[0], {}))
-    if key in of_file and not cached_thumbnail(key, side):
-        # A scan is slow to decode, so its other windows get their small thumbnails too.
-        with _decoding, suppress(UserError):
-            thumbnails(list(of_file.values()) if side == SMALL else [of_file[key]], side)
-    if path := cached_thumbnail(key, side):
-        kept = {"Cache-Control": "private, max-age=86400"}
-        return FileResponse(path, headers=kept, media_type="image/jpeg")
+    if jpeg := _thumbnail(key, side):
+        return Response(jpeg, 200, {"Cache-Control": "private, max-age=86400"}, "image/jpeg")
     return Response(status_code=404)
+
+
+def _thumbnail(key: str, side: int) -> bytes | None:
+    with suppress(OSError):  # evicted just now
+        if path := cached_thumbnail(key, side):
+            return path.read_bytes()
+    for copy in list(_shown.get(key.partition("-")[0], {}).values()):
+        if key in (of_file := dict(copy)):
+            # A scan is slow to decode, so its other windows get their small thumbnails too.
+            others = list(of_file.values()) if side == SMALL else []
+            with _decoding, suppress(UserError):
+                return thumbnails([of_file[key], *others], side)[0].getvalue()
+    return None
 
 
 def _serve_export(request: Request) -> Response:

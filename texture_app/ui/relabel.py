@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from texture_app.errors import UserError
 from texture_app.labels import editing
-from texture_app.labels.history import Edit, Labelling
+from texture_app.labels.changes import Edit, Labelling
 from texture_app.ui.panel import Panel, Reply, action
 
 

@@ -53,9 +53,11 @@ class SuggestionJob:
             from texture_app import api
             from texture_app.insight.suggestions import Suggester
 
-            suggester = Suggester(api.image_kernel(collection, progress=progress))
+            suggester = Suggester(api.image_kernel(collection, progress=progress.part(0, 0.95)))
             with self._lock:
                 self._suggester, self._worklist = suggester, None
+            self._state.changed()  # suggestions do not wait for what only Review needs
+            suggester.kernel.twins.among(suggester.kernel.samples, progress.part(0.95, 1))
 
         with self._lock:
             if not self.running:

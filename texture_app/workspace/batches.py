@@ -1,6 +1,8 @@
 """The images that were given to a run's model together, with their answers."""
 
 import os
+import shutil
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -32,12 +34,18 @@ class Batch:
     as_trained: list[Prediction] = field(default_factory=list)  # with the model's own names
     complete: bool = False
     regions: dict[Sample, Box] = field(default_factory=dict)  # chosen by hand, by page
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
     _explained: dict[tuple[str, ...], "Explanation"] = field(default_factory=dict)
 
     @property
     def answers(self) -> list[Prediction]:
         names = runs.new_names(self.run)
         return [answer.renamed(names) for answer in self.as_trained]
+
+    def rows(self, order: str = "file", descending: bool = False) -> list[tuple[int, Prediction]]:
+        """The answers in one of the `ORDERS`, each with its position."""
+        key = ORDERS[order]
+        return sorted(enumerate(self.answers), key=lambda row: key(row[1]), reverse=descending)
 
     def classify(self, progress: Progress) -> None:
         progress("Loading the model")
@@ -46,6 +54,10 @@ class Batch:
         for answer in classify_pictures(runs.model_as_trained(self.run.id), self.paths, progress):
             self.as_trained.append(self._shortened(answer))
         self.complete = True
+
+    def discard(self) -> None:
+        if self.uploaded:
+            shutil.rmtree(self.base, ignore_errors=True)
 
     def choose_region(self, page: Sample, region: Box | None) -> int:
         """Answer for this part of the page alone. Gives the position of the first new answer."""

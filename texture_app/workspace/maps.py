@@ -2,7 +2,6 @@
 
 import uuid
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -29,9 +28,11 @@ class ImageMap:
     components: np.ndarray
     points: np.ndarray  # (images, 2)
     method: str
-    judge: Run | None  # the model that gave the answers
-    answers: dict[str, Prediction]  # with the model's own names, by `Sample.key`
     id: str = field(default_factory=lambda: uuid.uuid4().hex)  # stays when UMAP replaces PCA
+
+
+def keys_of(collection: Collection) -> tuple[str, ...]:
+    return tuple(sample.key for sample in collection.samples)
 
 
 def viewpoints() -> dict[str, Viewpoint]:
@@ -51,31 +52,28 @@ def viewpoints() -> dict[str, Viewpoint]:
     return found | {"plain": Viewpoint("Texture alone, with no model or labels")}
 
 
-def pca_map(
-    collection: Collection, viewpoint: Viewpoint, judge: Run | None, progress: Progress
-) -> ImageMap:
-    from texture_app.insight.embedding import embed_samples
+def pca_map(collection: Collection, viewpoint: Viewpoint, progress: Progress) -> ImageMap:
+    from texture_app.insight.embedding import embed_samples, texture_alone
 
-    source: Any = None
+    samples = collection.samples
     if viewpoint.run:
-        source = runs.model_of(viewpoint.run.id)
+        model = runs.model_of(viewpoint.run.id)
+        vectors = embed_samples(samples, model, viewpoint.transformed, progress)
     elif viewpoint.autoencoder:
-        source = autoencoders.autoencoder_of(viewpoint.autoencoder)
-    vectors = embed_samples(
-        collection.samples, source, viewpoint.transformed, progress.part(0, 0.9)
-    )
-    answers = _answers(judge, collection, progress.part(0.9, 1)) if judge else {}
+        autoencoder = autoencoders.autoencoder_of(viewpoint.autoencoder)
+        vectors = embed_samples(samples, autoencoder, False, progress)
+    else:
+        vectors = texture_alone(samples, progress)
     components = principal_components(vectors)
-    keys = tuple(sample.key for sample in collection.samples)
-    return ImageMap(keys, components, components[:, :2], "PCA", judge, answers)
+    return ImageMap(keys_of(collection), components, components[:, :2], "PCA")
 
 
 def umap_map(drawn: ImageMap, progress: Progress) -> ImageMap:
     return replace(drawn, points=umap_layout(drawn.components, progress), method="UMAP")
 
 
-def _answers(run: Run, collection: Collection, progress: Progress) -> dict[str, Prediction]:
-    """Only fair answers, as a model is always right on what it learnt."""
+def fair_answers(run: Run, collection: Collection, progress: Progress) -> dict[str, Prediction]:
+    """By `Sample.key`, with the model's own names. An image that it may have learnt has none."""
     from texture_app.evaluation.fair_predictions import PERHAPS_LEARNT
 
     found = runs.predictions_as_trained(run, collection, progress)

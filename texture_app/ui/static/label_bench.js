@@ -75,10 +75,8 @@ async function fetchCards() {
 
 async function deliver({ card, step, undo }) {
   if (undo) {
-    if (step && !step.number) return; // it was never stored
-    const { data, error } = await request("undo", { number: step?.number ?? null });
-    if (error || !step) toast(error ?? data.said, error ? "bad" : "");
-    return;
+    const { error } = step.number ? await request("undo", { number: step.number }) : {};
+    return error && toast(error, "bad");
   }
   const { data, error } = await request("name", { handle: card.handle, label: step.label, typed: step.typed });
   if (error) return remark(`${card.specimen} was not named ${step.label}. ${error}`, "bad");
@@ -110,9 +108,10 @@ function press(key) {
     early.push(key);
   } else if (key.undo) {
     const step = steps.pop();
-    if (!step || step.label) outbox.push({ undo: true, step });
-    if (step) cards = [step.card, ...cards.filter(({ handle }) => handle !== step.card.handle)];
-    skipped = skipped.filter((handle) => handle !== step?.card.handle);
+    if (!step) return toast("There is no earlier step here. History can undo any other change.");
+    if (step.label) outbox.push({ undo: true, step });
+    cards = [step.card, ...cards.filter(({ handle }) => handle !== step.card.handle)];
+    skipped = skipped.filter((handle) => handle !== step.card.handle);
     remarks.querySelector(".warn")?.remove();
   } else {
     const label = key.label ?? cards[0].names[key.choice - 1];
@@ -192,8 +191,13 @@ field.addEventListener("input", complete);
 field.form.addEventListener("submit", () => submit(field.value));
 bench.addEventListener("click", ({ target }) => {
   const key = target.closest("[data-key]")?.dataset.key;
-  if (key || target.closest("[data-zoom]")) bench.focus({ preventScroll: true });
+  if (Number(key)) acted = true;
   if (key) press(Number(key) ? { choice: Number(key) } : { [key]: true });
+});
+// The keys stay the bench's, where Enter would otherwise press that button again.
+document.addEventListener("click", ({ target, detail: byMouse }) => {
+  const button = target.closest(byMouse ? "button" : "#label-tab button");
+  if (button && visible()) bench.focus({ preventScroll: true });
 }, { capture: true });
 addEventListener("beforeunload", (event) => outbox.length + early.length && event.preventDefault());
 

@@ -1,14 +1,16 @@
 """Naming new images with the chosen model, and showing why."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from texture_app.data.folders import clean_path, image_root
-from texture_app.data.samples import Box, Sample
-from texture_app.errors import UserError
+from texture_app.data.samples import Box
+from texture_app.errors import Cancelled, UserError
 from texture_app.export.tables import write_table
+from texture_app.model.prediction import COLUMNS, Prediction
 from texture_app.progress import Progress
 from texture_app.ui import files as transfers
 from texture_app.ui.browsing import list_folder
@@ -20,24 +22,25 @@ from texture_app.ui.rendering import paged
 from texture_app.workspace import runs
 from texture_app.workspace.batches import ORDERS, Batch
 
-if TYPE_CHECKING:
-    from texture_app.model.prediction import Prediction
-
 _CANDIDATES, _ROWS_A_PAGE = 3, 50
 _AT_ONCE_SECONDS = 1.0  # an answer within this time comes with no progress bar
-_FRESH_ANSWER = dict.fromkeys(("row", "window", "species", "choosing"))
-_FRESH_VIEW = _FRESH_ANSWER | dict.fromkeys(("browse", "page", "order", "descending"))
+_EARLIER_DROP_SECONDS = 20  # how long a drop waits for the one before it
+_FRESH_ANSWER = dict.fromkeys(("window", "species", "choosing"))
+_FRESH_VIEW = _FRESH_ANSWER | dict.fromkeys(("browse", "page"))
+
+Row = tuple[str, int]  # a batch's id, and an answer's position in it
 
 
 class Classify(Panel):
     template = "classify.html"
     script = "classify.js"
-    batch: Batch | None = None
+    finished: Batch | None = None  # stays on show until the next has its answers
+    latest: Batch | None = None  # that one, or one that is running or was stopped
 
     def view(
         self,
         browse: str = "",
-        row: int = 0,
+        row: Row = ("", 0),
         window: int | None = None,
         species: str | None = None,
         order: str = "file",
@@ -45,18 +48,23 @@ class Classify(Panel):
         page: int = 0,
         choosing: bool = False,
     ) -> dict[str, Any]:
-        batch = self.batch
-        values = {"runs": runs.list_runs()[0], "listing": list_folder(browse), "batch": batch}
-        if not (batch and (answers := list(enumerate(batch.answers)))):
+        known = runs.list_runs()[0]
+        names = {run.id: run.name for run in known}
+        finished, latest = (b if b and b.run.id in names else None for b in self._held)
+        batch = finished or latest
+        values = {"runs": known, "listing": list_folder(browse), "batch": batch, "latest": latest}
+        if not (batch and (rows := batch.rows(order, descending))):
             return values | {"answer": None}
-        row, answer = answers[row if row in range(len(answers)) else 0]
-        rows = sorted(answers, key=lambda pair: ORDERS[order](pair[1]), reverse=descending)
+        answers = dict(sorted(rows, key=lambda pair: pair[0]))
+        at = row[1] if row[0] == batch.id and row[1] in answers else _first_to_show(answers)
+        answer = answers[at]
         return values | {
-            "answers": [one for _, one in answers],
-            "row": row,
+            "model_name": names[batch.run.id],
+            "row": at,
             "answer": answer,
+            "answers": list(answers.values()),
             "leaves": [
-                pair for pair in answers if answer.sample and pair[1].sample == answer.sample
+                p for p in answers.items() if answer.sample and p[1].sample == answer.sample
             ],
             "rows": paged(rows, page, _ROWS_A_PAGE),
             "order": order,
@@ -66,7 +74,7 @@ class Classify(Panel):
         }
 
     def _reasons(
-        self, batch: Batch, answer: "Prediction", window: int | None, species: str | None
+        self, batch: Batch, answer: Prediction, window: int | None, species: str | None
     ) -> dict[str, Any]:
         """The slow parts are None until the page has asked for them with `explain`."""
         votes = answer.votes
@@ -88,46 +96,51 @@ class Classify(Panel):
 
     @action
     def upload(self, files: list[Upload]) -> Reply:
+        if [Path(file.name).suffix.lower() for file in files] == [".model"]:
+            return self.import_model(files)
         folder = transfers.scratch_folder()
-        placed = transfers.gather(files, folder)
-        if [path.suffix for path in placed] == [".model"]:
-            return self._import(placed[0])
-        return self._start(
-            Batch(self.state.require_run(), sorted(folder.iterdir()), folder, uploaded=True)
-        )
+        try:
+            transfers.gather(files, folder)
+            return self._start(sorted(folder.iterdir()), folder, uploaded=True)
+        except UserError:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
 
     @action
     def classify_folder(self, folder: str) -> Reply:
         path = clean_path(folder).absolute()
         if not path.exists():
             image_root(path)  # says what is wrong
-        base = path.parent if path.is_file() else path
-        return self._start(Batch(self.state.require_run(), [path], base, uploaded=False))
+        return self._start([path], path.parent if path.is_file() else path, uploaded=False)
 
     @action
-    def again(self) -> Reply:
-        old = self._batch()
-        return self._start(Batch(self.state.require_run(), old.paths, old.base, old.uploaded))
+    def again(self, batch: str) -> Reply:
+        old = self._batch(batch)
+        return self._start(old.paths, old.base, old.uploaded)
 
     @action
-    def explain(self, row: int, window: int) -> None:
-        batch = self._batch()
-        for answer in batch.as_trained[row : row + 1]:  # another page may have moved on
+    def explain(self, row: Row, window: int) -> None:
+        with suppress(_Replaced):  # the page asked by itself, and has moved on
+            batch, answer = self._answer(row)
             for vote in answer.votes[window : window + 1]:
                 if vote.window:
                     batch.explain(replace(vote.window, specimen=answer.specimen or answer.file))
 
     @action
-    def choose_region(self, row: int, region: Box | None = None) -> Reply:
-        first = self._batch().choose_region(self._page(row), region)
-        return Reply(params=_FRESH_ANSWER | {"row": first})
+    def choose_region(self, row: Row, region: Box | None = None) -> Reply:
+        batch, answer = self._answer(row)
+        if not answer.sample:
+            raise _Replaced
+        first = batch.choose_region(answer.sample, region)
+        return Reply(params=_FRESH_ANSWER | {"row": (batch.id, first)})
 
     @action
-    def save_table(self, form: Literal["csv", "xlsx"]) -> Reply:
-        from texture_app.model.prediction import COLUMNS
-
+    def save_table(
+        self, form: Literal["csv", "xlsx"], batch: str, order: str, descending: bool
+    ) -> Reply:
         path = transfers.export_path(f"answers.{form}")
-        write_table(path, (answer.row() for answer in self._batch().answers), COLUMNS)
+        rows = self._batch(batch).rows(order, descending)
+        write_table(path, (answer.row() for _, answer in rows), COLUMNS)
         return Reply(download=path)
 
     @query
@@ -146,9 +159,8 @@ class Classify(Panel):
 
     @action
     def import_model(self, files: list[Upload]) -> Reply:
-        return self._import(transfers.receive(files))
+        path = transfers.receive(files)
 
-    def _import(self, path: Path) -> Reply:
         def work(progress: Progress) -> str:
             from texture_app import api
 
@@ -163,24 +175,62 @@ class Classify(Panel):
         self.state.jobs.start("import", f"Importing {path.name}", work)
         return Reply()
 
-    def _start(self, batch: Batch) -> Reply:
-        job = self.state.jobs.start("classify", "Classifying", batch.classify)
-        old, self.batch = self.batch, batch
-        if old and old.uploaded and old.base != batch.base:
-            shutil.rmtree(old.base, ignore_errors=True)
-        job.ended.wait(_AT_ONCE_SECONDS)
+    def _start(self, paths: list[Path], base: Path, uploaded: bool) -> Reply:
+        jobs = self.state.jobs
+        for earlier in filter(None, map(jobs.running, ("import", "classify"))):
+            earlier.ended.wait(_EARLIER_DROP_SECONDS)
+        batch = Batch(self.state.require_run(), paths, base, uploaded)
+
+        def work(progress: Progress) -> None:
+            self._hold(self.finished, batch)
+            try:
+                batch.classify(progress)
+                if self.finished and all(answer.error for answer in batch.as_trained):
+                    first = batch.as_trained[0]
+                    raise UserError(f"No image can be read. {first.file}: {first.error}")
+            except Exception as error:
+                if batch.complete or not (batch.as_trained or isinstance(error, Cancelled)):
+                    self._hold(self.finished, self.finished)  # there is nothing to go on with
+                raise
+            self._hold(batch, batch)
+
+        jobs.start("classify", "Classifying", work, run=batch.run.id).ended.wait(_AT_ONCE_SECONDS)
         return Reply(params=_FRESH_VIEW)
 
-    def _batch(self) -> Batch:
-        if not self.batch:
-            raise UserError("No images have been named yet. Drop some on the page.")
-        return self.batch
+    @property
+    def _held(self) -> tuple[Batch | None, Batch | None]:
+        return self.finished, self.latest
 
-    def _page(self, row: int) -> Sample:
-        for answer in self._batch().as_trained[row : row + 1]:
-            if answer.sample:
-                return answer.sample
-        raise UserError("That image is no longer here. Drop it again.")
+    def _hold(self, finished: Batch | None, latest: Batch | None) -> None:
+        """The uploads of any other batch are deleted."""
+        before, (self.finished, self.latest) = self._held, (finished, latest)
+        needed = {batch.base for batch in self._held if batch}
+        for batch in before:
+            if batch and batch.base not in needed:
+                batch.discard()
+
+    def _batch(self, shown: str) -> Batch:
+        for batch in self._held:
+            if batch and batch.id == shown:
+                return batch
+        raise _Replaced
+
+    def _answer(self, row: Row) -> tuple[Batch, Prediction]:
+        batch = self._batch(row[0])
+        if row[1] not in range(len(batch.as_trained)):
+            raise _Replaced
+        return batch, batch.as_trained[row[1]]
+
+
+class _Replaced(UserError):
+    def __init__(self) -> None:
+        super().__init__("Those answers have been replaced by later ones. Drop the images again.")
+
+
+def _first_to_show(answers: dict[int, Prediction]) -> int:
+    """A name if there is one, and an unreadable file only if there is nothing else."""
+    by_file = sorted(answers, key=lambda at: ORDERS["file"](answers[at]))
+    return min(by_file, key=lambda at: (not answers[at].label, bool(answers[at].error)))
 
 
 PANELS = (Classify,)

@@ -18,7 +18,7 @@ from texture_app.ui.tabs.label_bench import Bench
 from texture_app.workspace.worklist import Worklist
 
 Mode = Literal["varied", "groups", "one", "grid", "review", "species", "history"]
-VARIED = 12
+VARIED, GRID = 12, 48
 KEPT = "Kept on review"
 _NAME_FIELD = "name:"  # followed by a specimen's handle
 
@@ -136,7 +136,7 @@ class Desk(Relabelling):
 
 def _grid(worklist: Worklist, least: float, page: int) -> dict[str, Any]:
     confident = worklist.confident(least)
-    shown = paged(confident, page, 48)
+    shown = paged(confident, page, GRID)
     sections = [(label, list(own)) for label, own in groupby(shown.items, lambda one: one[0])]
     return {"page": shown, "total": len(confident), "sections": sections, "least": least}
 

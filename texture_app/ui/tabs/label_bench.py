@@ -58,12 +58,12 @@ class Bench(Panel):
         return Reply(data={"number": edit.number, "warning": warning})
 
     @action
-    def undo(self, number: int | None) -> Reply:
+    def undo(self, number: int) -> Reply:
         if not self.state.collection:
             return _ASK_AGAIN
-        edit = editing.undo(self.state.collection, number)
+        editing.undo(self.state.collection, number)
         self.state.labels_changed()
-        return Reply(data={"said": f"Undone: {edit.change}."})
+        return Reply(data={"number": number})
 
     def _card(self, worklist: Worklist, specimen: Specimen) -> dict[str, Any]:
         suggestion = worklist.suggested.get(specimen.name)

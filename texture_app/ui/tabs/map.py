@@ -1,9 +1,8 @@
 """The Map tab: every image as a point, with look-alikes close together."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,8 @@ from texture_app.data.naming import percent
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
 from texture_app.insight.projection import FEWEST_FOR_UMAP
+from texture_app.labels.store import belongs
 from texture_app.model.prediction import Prediction
-from texture_app.plots import colouring
-from texture_app.plots.colouring import Colouring
 from texture_app.plots.marks import INK, MUTED
 from texture_app.progress import Progress
 from texture_app.ui.downloads import Form, saved
@@ -23,56 +21,12 @@ from texture_app.ui.panel import Reply, action, query
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged, title_of
 from texture_app.ui.state import State
-from texture_app.workspace import runs
-from texture_app.workspace.maps import ImageMap, pca_map, umap_map, viewpoints
+from texture_app.ui.tabs.map_scene import Scene
+from texture_app.workspace import maps
+from texture_app.workspace.maps import ImageMap, Viewpoint, keys_of, viewpoints
 from texture_app.workspace.runs import Run
 
 PAGE = 16
-_COLUMN = "column:"
-
-
-@dataclass(frozen=True)
-class Scene:
-    """A map with the labels that its images have now."""
-
-    map: ImageMap
-    collection: Collection
-
-    @cached_property
-    def answers(self) -> list[Prediction]:
-        """An empty one where the model has no fair answer."""
-        names = runs.new_names(self.map.judge) if self.map.judge else {}
-        return [self.map.answers.get(key, Prediction()).renamed(names) for key in self.map.keys]
-
-    @property
-    def colourings(self) -> dict[str, str]:
-        titles = {"species": "Species"}
-        if self.map.judge:
-            titles |= {name: name.title() for name in ("prediction", "mistakes", "confidence")}
-        columns = dict.fromkeys(name for s in self.collection.samples for name in s.columns)
-        return titles | {_COLUMN + name: f"Sheet: {name}" for name in columns}
-
-    def coloured(self, by: str) -> Colouring:
-        samples = self.collection.samples
-        if by.startswith(_COLUMN):
-            return colouring.by_column([s.columns.get(by.removeprefix(_COLUMN)) for s in samples])
-        if by == "species":
-            return colouring.by_name([sample.label for sample in samples], "Unlabelled")
-        if by == "prediction":
-            return colouring.by_name(
-                [one.label for one in self.answers], "No name given", list(self.collection.classes)
-            )
-        if by == "mistakes":
-            pairs = zip(samples, (one.nearest for one in self.answers), strict=True)
-            return colouring.by_mistake([s.label == n if s.label and n else None for s, n in pairs])
-        return colouring.by_confidence([one.confidence for one in self.answers])
-
-    def rows(self) -> Iterator[dict[str, Any]]:
-        columns = zip(self.collection.samples, self.map.points, self.answers, strict=True)
-        for sample, (x, y), answer in columns:
-            where = {"file": sample.name, "specimen": sample.specimen, "x": x, "y": y}
-            said = answer.verdict() if answer.probabilities else {"label": None}
-            yield where | {"label": sample.label, "named_as": said.pop("label")} | said
 
 
 class Map(Relabelling):
@@ -82,9 +36,10 @@ class Map(Relabelling):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.maps: dict[str, ImageMap] = {}  # by viewpoint
-        # The viewpoint last drawn with each model in use, for a reloaded page to return to.
-        self.latest: dict[str | None, str] = {}
+        self.maps: dict[str, ImageMap] = {}  # by viewpoint, the latest last
+        # Of each run, for each collection's keys.
+        self.answers: dict[tuple[str, tuple[str, ...]], dict[str, Prediction]] = {}
+        self.tried: set[tuple[object, ...]] = set()
 
     def view(
         self,
@@ -97,14 +52,14 @@ class Map(Relabelling):
     ) -> dict[str, Any]:
         if not (collection := self.state.collection):
             return {}
-        offered, own = viewpoints(), self._own_run()
-        latest = self.latest.get(own.id if own else None, "")
-        wanted = (source, latest if self._scene(latest) else "", own and own.id, "plain")
-        source = next(name for name in wanted if name and name in offered)
-        scene = self._scene(source)
-        values = {"viewpoints": offered, "source": source, "scene": scene}
+        offered = viewpoints()
+        source = source if source in offered else self._follow_the_model(collection, offered)
+        scene, judge = self._scene(source), self._judge(offered[source])
+        values = {"viewpoints": offered, "source": source, "scene": scene, "judge": judge}
         if not scene:
             return values
+        if judge and not scene.judge:
+            self._once("answers", judge.id, scene.map.keys, lambda: self.ask(source))
         colour = colour if colour in scene.colourings else "species"
         marks = scene.coloured(colour)
         counts = np.bincount(marks.codes).tolist()
@@ -113,7 +68,7 @@ class Map(Relabelling):
         samples = [s for at, s in enumerate(collection.samples) if at in positions]
         species = Counter(sample.label for sample in samples)
         samples.sort(key=lambda sample: species[sample.label])  # the odd ones out first
-        layout = scene.map.id, scene.map.method, collection.samples
+        layout = scene.map.id, scene.map.method, scene.judge and scene.judge.id, collection.samples
         return values | {
             "colour": colour,
             "legend": list(zip(marks.groups, counts, strict=True)),
@@ -122,6 +77,7 @@ class Map(Relabelling):
             "unfinished": scene.map.method == "PCA" and len(marks.codes) >= FEWEST_FOR_UMAP,
             "samples": samples,
             "species": species.most_common(),
+            "selection": hash(frozenset(sample.key for sample in samples)),
             "ticking": ticking,
             "page": paged(samples, page, PAGE),
             "control": self.relabel_control(),
@@ -130,20 +86,19 @@ class Map(Relabelling):
 
     @action
     def draw(self, source: str) -> None:
-        collection, viewpoint = self.state.require_collection(), viewpoints().get(source)
-        if not viewpoint:
-            raise UserError("That model or autoencoder has been deleted. Choose another.")
+        collection, viewpoint = self.state.require_collection(), _viewpoint(source)
         if len(collection.samples) < 3:
             raise UserError("A map needs three images or more. Open a larger folder.")
-        own = self._own_run()
 
         def work(progress: Progress) -> None:
-            drawn = pca_map(collection, viewpoint, viewpoint.run or own, progress)
-            self.maps[source], self.latest[own.id if own else None] = drawn, source
+            drawn = maps.pca_map(collection, viewpoint, progress)
+            offered = viewpoints()
+            others = {k: v for k, v in self.maps.items() if k in offered and k != source}
+            self.maps = others | {source: drawn}
             if len(drawn.keys) >= FEWEST_FOR_UMAP and not self.state.jobs.running("umap"):
                 self.arrange(source)
 
-        self.state.jobs.start("map", "Drawing the map", work)
+        self.state.jobs.start("map", "Drawing the map", work, run=_run_id(viewpoint))
 
     @action
     def arrange(self, source: str) -> None:
@@ -152,11 +107,23 @@ class Map(Relabelling):
             raise UserError("That map is gone. Draw it again.")
 
         def work(progress: Progress) -> None:
-            arranged = umap_map(drawn, progress)
-            if self.maps[source] is drawn:
+            arranged = maps.umap_map(drawn, progress)
+            if self.maps.get(source) is drawn:
                 self.maps[source] = arranged
 
-        self.state.jobs.start("umap", "Arranging the map", work)
+        self.state.jobs.start("umap", "Arranging the map", work, run=_run_id(_viewpoint(source)))
+
+    @action
+    def ask(self, source: str) -> None:
+        collection = self.state.require_collection()
+        judge = self._judge(_viewpoint(source)) or self.state.require_run()
+
+        def work(progress: Progress) -> None:
+            self.answers[judge.id, keys_of(collection)] = maps.fair_answers(
+                judge, collection, progress
+            )
+
+        self.state.jobs.start("answers", "Naming the map's images", work, run=judge.id)
 
     @query
     def points(self, source: str, colour: str) -> Reply:
@@ -206,16 +173,55 @@ class Map(Relabelling):
             lambda: map_figure(drawn.points, scene.coloured(colour), drawn.method, synthetic),
         )
 
+    def _follow_the_model(self, collection: Collection, offered: dict[str, Viewpoint]) -> str:
+        """The viewpoint while none is chosen. A map of an earlier model is drawn anew."""
+        own, keys = self._own_run(), keys_of(collection)
+        usual = own.id if own and own.id in offered else "plain"
+        drawn = [source for source, one in self.maps.items() if one.keys == keys]
+        for source in reversed(drawn):
+            if source in offered and _run_id(offered[source]) in (None, usual):
+                return source
+        if drawn:
+            self._once("map", usual, keys, lambda: self.draw(usual))
+        return usual
+
+    def _once(self, job: str, of: str, keys: tuple[str, ...], start: Callable[[], None]) -> None:
+        """Start a job unasked, unless that was tried: what was cancelled stays cancelled."""
+        attempt = job, of, keys
+        if attempt not in self.tried and not self.state.jobs.running(job):
+            self.tried.add(attempt)
+            with suppress(UserError):  # another page was first
+                start()
+
     def _scene(self, source: str) -> Scene | None:
         drawn, collection = self.maps.get(source), self.state.collection
-        if drawn and collection and drawn.keys == tuple(s.key for s in collection.samples):
-            return Scene(drawn, collection)
-        return None
+        viewpoint = viewpoints().get(source)
+        if not (viewpoint and drawn and collection and drawn.keys == keys_of(collection)):
+            return None
+        judge = self._judge(viewpoint)
+        if judge and (answers := self.answers.get((judge.id, drawn.keys))) is not None:
+            return Scene(drawn, collection, judge, answers)
+        return Scene(drawn, collection)
+
+    def _judge(self, viewpoint: Viewpoint) -> Run | None:
+        return viewpoint.run or self._own_run()
 
     def _own_run(self) -> Run | None:
         """The model in use, if it was trained on the open collection."""
         run, collection = self.state.run, self.state.collection
-        return run if run and collection and run.folder == str(collection.root) else None
+        return (
+            run if run and collection and belongs(collection, run.collection, run.folder) else None
+        )
+
+
+def _viewpoint(source: str) -> Viewpoint:
+    if not (viewpoint := viewpoints().get(source)):
+        raise UserError("That model or autoencoder has been deleted. Choose another.")
+    return viewpoint
+
+
+def _run_id(viewpoint: Viewpoint) -> str | None:
+    return viewpoint.run.id if viewpoint.run else None
 
 
 PANELS = (Map,)
