@@ -6,8 +6,10 @@ import uuid
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
+from texture_app.data.images import ChangedImage
 from texture_app.errors import Cancelled, UserError
 from texture_app.progress import Pace, Progress
 
@@ -44,8 +46,11 @@ class Job:
 class Jobs:
     """The latest job of each name. Only one of a name runs at a time."""
 
-    def __init__(self, changed: Callable[[], None]) -> None:
-        self._changed = changed
+    def __init__(
+        self, changed: Callable[[], None], read_again: Callable[[Path], bool] = lambda path: False
+    ) -> None:
+        """`read_again` hears of a file that has changed, and says whether it reads its folder."""
+        self._changed, self._read_again = changed, read_again
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
 
@@ -99,6 +104,8 @@ class Jobs:
                 job.status = "cancelled"
             else:
                 job.message = explain_failure(error)
+                if isinstance(error, ChangedImage) and self._read_again(error.path):
+                    job.message = f"{error.path.name} changed or went, so its folder is read again."
                 job.status = "failed"
         self._changed()
         job.ended.set()

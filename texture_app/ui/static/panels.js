@@ -6,7 +6,8 @@
 //   data-set='{"a": 1}'   set the tab's parameters, which the panels' views receive
 //   data-param            on a field: set the parameter of its name as it changes
 //   data-upload="action"  on a file input or drop zone: upload, then call it with `files`
-//   data-anywhere         on a drop zone: it also takes what is dropped elsewhere on the page
+//   data-anywhere         on a drop zone: it also takes what is dropped elsewhere on the page, or with
+//                         a value such as ".csv .xlsx", only such files
 //   data-region="action"  on a scan: call it with the `region` that is dragged out
 //   data-tab="train"      go to that tab
 //   data-zoom="address"   show that image large, captioned with the element's title

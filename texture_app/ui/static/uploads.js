@@ -64,15 +64,16 @@ addEventListener("dragover", (event) => {
 addEventListener("drop", async (event) => {
   if (!event.dataTransfer?.types.includes("Files")) return;
   event.preventDefault();
-  const zone =
-    event.target.closest("[data-upload]") ??
-    [...document.querySelectorAll("[data-anywhere]")].find((one) => one.checkVisibility());
-  const action = zone?.dataset.upload;
-  const owner = shell.panels.find(({ element }) => element.contains(zone));
-  zone?.classList.remove("over");
+  const aimed = event.target.closest("[data-upload]");
+  aimed?.classList.remove("over");
   const files = await droppedFiles(event.dataTransfer);
+  const takes = ({ dataset: { anywhere: suffixes } }) =>
+    files.every(({ name }) => suffixes.split(" ").some((suffix) => name.toLowerCase().endsWith(suffix)));
+  const zones = [...document.querySelectorAll("[data-anywhere]")];
+  const zone = aimed?.isConnected ? aimed : zones.find((one) => one.checkVisibility() && takes(one));
   const isModel = files.length === 1 && /\.model$/i.test(files[0].name);
-  if (zone && !isModel) return owner.send(action, files);
+  const owner = shell.panels.find(({ element }) => element.contains(zone));
+  if (zone && !isModel) return owner.send(zone.dataset.upload, files);
   if (!isModel && !document.querySelector(".masthead [data-model]")) {
     return toast(
       "To name these, train or import a model, and then drop them in Classify. " +
