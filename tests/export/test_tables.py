@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import csv
 import datetime
 
@@ -76,3 +78,21 @@ def test_a_failure_leaves_the_old_file(tmp_path, suffix):
 def test_another_suffix_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"\.csv or \.xlsx"):
         write_table(tmp_path / "t.ods", [])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a cap on the size of files")
+def test_a_full_disk_gives_its_message_and_no_traceback(tmp_path):
+    script = """if True:
+        import resource, sys
+        from texture_app.errors import UserError
+        from texture_app.export.tables import write_table
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+        for name, count in (("a.csv", 3000), ("a.xlsx", 3000), ("a.xlsx", 30), ("a.xlsx", 1)):
+            try:
+                write_table(f"{sys.argv[1]}/{name}", [{"label": "oak"}] * count)
+            except UserError as error:
+                print(error)
+    """
+    run = subprocess.run([sys.executable, "-Bc", script, tmp_path], capture_output=True, text=True)
+    assert (run.stderr, run.stdout.count("Cannot write")) == ("", 4)
+    assert not list(tmp_path.iterdir())

@@ -2,9 +2,11 @@
 
 import csv
 import datetime
+import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -115,5 +117,14 @@ def _write_xlsx(path: Path, lines: Iterator[Sequence[Any]], header: Sequence[str
             if number > XLSX_ROWS:
                 raise UserError(f"A worksheet holds {XLSX_ROWS:,} rows at most. Write a CSV file.")
             sheet.append(list(map(cell, line)))
-    finally:
-        book.save(path)  # also after a failure, as only this removes openpyxl's temporary file
+        sheet.close()
+    except BaseException:
+        # Left open, openpyxl's temporary file fails again when it is collected, with a traceback.
+        for stream in (sheet._rows, sheet._writer):
+            with suppress(Exception):
+                stream.close()
+        with suppress(Exception):
+            sheet._writer.cleanup()
+        raise
+    book.save(content := io.BytesIO())  # nor does it close a zip that it could not write
+    path.write_bytes(content.getbuffer())
