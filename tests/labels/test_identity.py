@@ -51,6 +51,14 @@ def test_a_renamed_folder_keeps_its_names_beside_a_new_one_of_its_old_name(
     assert desk.names(named) == UNNAMED | {"1.png": "ash" if new_one_first else None}
 
 
+def test_the_app_comes_back_to_a_folder_that_was_renamed_meanwhile(named):
+    State().open(named, SILENT)
+    done = named.rename(named.with_name("done"))
+    (state := State()).resume()
+    assert state.jobs.all()[0].ended.wait(60)
+    assert (state.collection.root, labels(state.collection)) == (done, list(NAMED.values()))
+
+
 def test_a_move_to_another_disk_is_followed_and_so_is_a_backup_put_back(desk, named, tmp_path):
     moved = shutil.copytree(named, tmp_path / "disk" / "2027")
     shutil.rmtree(named)

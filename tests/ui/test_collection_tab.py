@@ -4,7 +4,10 @@ import shutil
 from playwright.sync_api import expect
 
 from texture_app.data.demo import draw_window
+from texture_app.labels.database import store_path
+from texture_app.labels.editing import label_specimens
 from texture_app.ui.state import State
+from texture_app.workspace.collections import open_collection
 from texture_app.workspace.uploads import kept_uploads
 
 
@@ -52,7 +55,7 @@ def test_a_flat_folder_gets_its_names_from_a_pattern_then_from_a_sheet(page, tab
     collection.locator("#pattern summary").click()
     pattern = collection.get_by_label("Pattern of the file names")
     pattern.press_sequentially("{genus}")
-    expect(collection.locator("#pattern")).to_contain_text("cannot use {genus}")
+    expect(collection.locator("#pattern")).to_contain_text("neither {species} nor")
     pattern.fill("{species}-{specimen}-*")
     expect(collection.locator("#pattern")).to_contain_text("2 species and 4 specimens")
     assert not state.collection.classes
@@ -62,11 +65,15 @@ def test_a_flat_folder_gets_its_names_from_a_pattern_then_from_a_sheet(page, tab
     rows = [f"{name};{'Quercus' if 'oak' in name else 'Fraxinus'}" for name in names[1:]]
     (tmp_path / "names.csv").write_text("\n".join(["filename;species", *rows, "lost.png;Acer"]))
     collection.locator("input[data-upload=upload_sheet]").set_input_files(tmp_path / "names.csv")
+    expect(collection.locator(".offer .stats")).to_contain_text(re.compile(r"7 to change"))
+    assert "Quercus" not in state.collection.classes
+    collection.get_by_role("button", name="Take them").click()
+    expect(collection.locator(".taken")).to_contain_text("0 names added, 7 changed, 0 cleared")
     expect(found.locator("#rows-without-image")).to_contain_text("lost.png")
     expect(found.locator("#images-without-row")).to_contain_text(names[0])
     collection.get_by_role("button", name=re.compile("^Quercus")).click()
     expect(collection.locator(".gallery img")).to_have_count(3)
-    assert restarted().collection.classes == {"Fraxinus": 4, "Quercus": 3}
+    assert restarted().collection.classes == {"Fraxinus": 4, "Quercus": 3, "oak": 1}
 
 
 def test_uploads_keep_their_sub_folders_until_they_are_deleted(page, tab, tmp_path, state):
@@ -140,3 +147,45 @@ def test_a_folder_dropped_anywhere_opens_with_its_sub_folders(page, tab, state, 
     expect(tab("Train").locator("h2")).to_be_visible()
     drop()
     expect(page.get_by_text("drop them in Classify")).to_be_visible()
+
+
+def test_stored_names_are_offered_listed_exported_and_restored(page, tab, state, tmp_path, settle):
+    original = write_images(tmp_path / "2027", ["1.png", "2.png", "3.png"])
+    label_specimens(open_collection(original), {"1.png": "<b>oak</b>", "2.png": "elm"})
+    collection = tab("Collection")
+    type_folder(collection, shutil.copytree(original, tmp_path / "copy"))
+    expect(collection.locator(".offer")).to_contain_text(
+        f"3 images of this collection from {original}"
+    )
+    collection.get_by_role("button", name="Leave them").click()
+    expect(collection.locator(".offer")).to_have_count(0)
+    assert not state.collection.classes
+
+    collection.get_by_role("button", name="Show them").click()
+    with page.expect_download() as download:
+        collection.locator(".stored").get_by_role("button", name="CSV").click()
+    assert "<b>oak</b>" in download.value.path().read_text("utf-8")
+    collection.get_by_role("button", name="Use here…").click()
+    collection.get_by_role("button", name="Take them").click()
+    expect(collection.locator(".taken")).to_contain_text("2 names added")
+    settle()
+
+    (tmp_path / "few.csv").write_text("file,label\n1.png,\n3.png,ash")
+    chromium = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(tmp_path / "few.csv")], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        chromium.send("Input.dispatchDragEvent", {"type": step, "x": 9, "y": 700, "data": data})
+    expect(collection.locator(".offer .stats")).to_contain_text("0 to clear")
+    collection.get_by_role("button", name="Clear them").click()
+    expect(collection.locator(".offer .cleared")).to_contain_text("<b>oak</b> given in the app")
+    collection.get_by_role("button", name="Take them").click()
+    expect(collection.locator(".taken")).to_contain_text("1 name added, 0 changed, 1 cleared")
+    settle()
+
+    store_path().write_bytes(b"")
+    collection.get_by_role("button", name="Read again").click()
+    expect(collection.locator(".found")).to_contain_text("No image has a label")
+    settle()
+    collection.get_by_role("button", name="Restore the names").click()
+    expect(collection.locator(".found .stats")).to_contain_text("2 species")
+    expect(collection.locator(".damage")).to_have_count(0)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
 
 from texture_app.data.naming import clean_name
 from texture_app.data.samples import Box, Collection
@@ -30,15 +29,11 @@ def latest_edit(collection: Collection) -> int:
     return max((edit.number for edit in history(collection)), default=0)
 
 
-def renamed_since(record: Any, folder: Any, since: Any = None) -> dict[str, str]:
+def renamed_since(record: str | None, folder: str | None, since: int | str) -> dict[str, str]:
     """What the species of a model are called now. `since` is an edit's number, or ISO 8601.
 
     `folder` finds the collection of a run of format 1, which knows no `record`.
     """
-    if since is None:
-        of_collection = isinstance(record, Collection)
-        since, folder = folder, None if of_collection else str(record)
-        record = store.record_id(record) if of_collection else None
     moment = datetime.fromisoformat(since).astimezone() if isinstance(since, str) else None
     later = [
         edit

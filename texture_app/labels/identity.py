@@ -16,6 +16,7 @@ from pathlib import Path
 from texture_app.data.images import file_digest
 from texture_app.data.levels import telling_folders
 from texture_app.data.samples import Collection, Sample
+from texture_app.labels.database import DamagedLabels, reading
 from texture_app.labels.format_1 import stored_cutting
 from texture_app.labels.schema import MARK_LENGTH, Connection, Record, SeenImage, folder_key
 from texture_app.labels.store import all_records, seen_images
@@ -148,6 +149,15 @@ def recognise_images(db: Connection, record: str, pages: Sequence[Sample]) -> Re
     )
 
 
+def present_name(folder: str) -> Path:
+    """The folder that was last opened at this path, also if it has been renamed since."""
+    with suppress(DamagedLabels), reading() as db:
+        for record in () if os.path.exists(folder) else all_records(db):  # noqa: PTH110
+            if record.root == folder and (path := _renamed_to(record)):
+                return path
+    return Path(folder)
+
+
 def is_in_place(record: Record, known: KnownImages) -> bool:
     """Whether its folder is where it was, and not merely another of that name."""
     root = Path(record.root)
@@ -186,7 +196,10 @@ def _evidence(record: Record, known: KnownImages, found: Collection) -> _Evidenc
     if same_files:
         left = not _has_its_files(record, Path(record.root))
         return _Evidence.SAME_FILES if left and known.share_in(pages) > 0.5 else _Evidence.NONE
-    if (record.spare_of and not (here and from_format_1)) or _was_renamed(record, root):
+    if (record.spare_of and not (here and from_format_1)) or _renamed_to(record) not in (
+        None,
+        root,
+    ):
         return _Evidence.NONE
     if here:
         share = max(known.share_in(pages), sum(bool(known.identity(p)) for p in pages) / len(pages))
@@ -232,12 +245,12 @@ def _stamp(path: Path) -> str:
     return f"{status.st_ino}:{status.st_mtime_ns if renamed_itself else status.st_ctime_ns}"
 
 
-def _was_renamed(record: Record, root: Path) -> bool:
-    """Whether its own folder is beside where it was, so that `root` can only be a copy."""
+def _renamed_to(record: Record) -> Path | None:
+    """Its own folder, if that is still beside where it was. Any other can then only be a copy."""
     with suppress(OSError), os.scandir(Path(record.root).parent) as beside:
         same = (Path(entry) for entry in beside if entry.inode() == record.inode)
-        return any(path != root and _witnesses_at(record, path) for path in same)
-    return False
+        return next((path for path in same if _witnesses_at(record, path)), None)
+    return None
 
 
 def _drive_is_in(record: Record) -> bool:

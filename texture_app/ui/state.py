@@ -12,6 +12,7 @@ from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.labels import store
 from texture_app.labels.database import DamagedLabels
+from texture_app.labels.identity import present_name
 from texture_app.labels.labelled import with_stored_labels
 from texture_app.labels.offers import Offer, Taken
 from texture_app.labels.store import LabelledCollection
@@ -54,8 +55,10 @@ class State:
             last = session.load_session()
             with suppress(UserError):  # deleted since
                 self.run = runs.load_run(last.run) if last.run else None
-            if path := folder or last.folder:
-                self.open(demo_folder() if last.demo and not folder else path, progress)
+            if folder:
+                self.open(folder, progress)
+            elif last.folder:
+                self.open(demo_folder() if last.demo else present_name(last.folder), progress)
 
         self.jobs.start("open", "Opening the collection", work)
 
@@ -176,6 +179,6 @@ class State:
         from texture_app.model.training import labels_digest
 
         run, collection = self.run, self.collection
-        if not (run and collection) or not store.belongs(collection, None, run.folder):
+        if not (run and collection) or not store.belongs(collection, run.collection, run.folder):
             return False
         return run.labels_digest != labels_digest(collection.samples)

@@ -71,11 +71,7 @@ def load_cutting(pages: LabelledCollection) -> WindowChoice:
     return replace(choice, regions={now.get(key, key): box for key, box in choice.regions.items()})
 
 
-def save_cutting(pages: Any, choice: WindowChoice) -> None:
-    if isinstance(pages, Path):
-        from texture_app.workspace.collections import open_and_remember
-
-        pages = open_and_remember(pages)
+def save_cutting(pages: LabelledCollection, choice: WindowChoice) -> None:
     regions = {pages.identities.get(image, image): box for image, box in choice.regions.items()}
     text = record_text(replace(choice, regions=regions))
     store.update_record(store.require_record(pages), cutting=text)

@@ -11,6 +11,7 @@ from texture_app.data.layouts import read_layout
 from texture_app.data.readiness import readiness_notes
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
+from texture_app.labels.identity import present_name
 from texture_app.progress import Progress
 from texture_app.recipes import RECIPES
 from texture_app.ui.browsing import list_folder
@@ -38,6 +39,10 @@ class Opener(Opens):
     @action
     def open(self, folder: str) -> Reply:
         return self._open(clean_path(folder))
+
+    @action
+    def open_again(self, folder: str) -> Reply:
+        return self._open(present_name(folder))
 
     @action
     def delete_upload(self, folder: Path) -> Reply:
