@@ -12,6 +12,7 @@ _STALK_OF_BREADTH, _STALK_OF_LENGTH = 0.3, 0.025  # the most that a stalk's radi
 _LEAST_PETIOLE = 3  # such radii long
 _UNTAPERED = 0.6  # the area of a stalk's outer half, to that of its inner; a tip has a third
 _LEAST_BLADE = 0.08  # of the area of a shoot's largest
+_WAIST = 0.5  # of the breadth of touching blades
 _LEAFY = 0.4  # of a shoot's area in its blades; grasses have less
 _ELONGATED, _SAME_AXIS = 1.15, np.cos(np.radians(25))
 
@@ -36,14 +37,27 @@ def find_petiole(mask: np.ndarray) -> np.ndarray | None:
 
 def blades_of(shoot: np.ndarray) -> list[np.ndarray]:
     """The broad parts of a pressed plant; none where it is mostly stems, as a grass is."""
-    away, radius = _from_broad_parts(_without_small_holes(shoot))
+    solid = _without_small_holes(shoot)
+    away, radius = _from_broad_parts(solid)
     broad, _ = ndimage.label(away < 0.3 * radius, EIGHT_WAYS)
-    broad *= shoot
+    broad *= solid
     areas = np.bincount(broad.ravel())[1:]
     large = np.flatnonzero(areas > _LEAST_BLADE * areas.max(initial=0))
-    if areas[large].sum() < _LEAFY * shoot.sum():
+    if areas[large].sum() < _LEAFY * solid.sum():
         return []
-    return [broad == number + 1 for number in large]
+    blades = [blade & shoot for number in large for blade in _parted(broad == number + 1)]
+    return [blade for blade in blades if blade.sum() > _LEAST_BLADE * max(map(np.sum, blades))]
+
+
+def _parted(mask: np.ndarray) -> list[np.ndarray]:
+    """Blades that touch, parted where they narrow."""
+    (place,) = ndimage.find_objects(mask.view(np.uint8))
+    depth = ndimage.distance_transform_edt(np.pad(mask[place], 1))[1:-1, 1:-1]
+    cores, count = ndimage.label(depth > _WAIST * depth.max(), EIGHT_WAYS)
+    _, (y, x) = ndimage.distance_transform_edt(cores == 0, return_indices=True)
+    owners = np.zeros(mask.shape, int)
+    owners[place] = cores[y, x] * mask[place]
+    return [owners == number + 1 for number in range(count)]
 
 
 def heading_of(blade: np.ndarray, petiole: np.ndarray | None) -> float:

@@ -82,8 +82,9 @@ def _supported(image: Image.Image, kinds: np.ndarray) -> np.ndarray:
 
 
 def _regions(kinds: np.ndarray) -> Iterator[np.ndarray]:
+    other = kinds[..., Kind.EQUIPMENT] + kinds[..., Kind.WRITING]
     share = kinds[..., Kind.LEAF]
-    share = share * (share > kinds[..., Kind.EQUIPMENT] + kinds[..., Kind.WRITING])
+    share = share * (share > np.maximum(other, ndimage.uniform_filter(kinds[..., Kind.WRITING], 3)))
     labels, count = ndimage.label(share > _HINT, EIGHT_WAYS)
     for label in range(1, count + 1):
         if share[labels == label].max() >= min(_SIGN, share.max()):

@@ -23,7 +23,8 @@ def drawn_patches(pictures: int) -> tuple[Tensor, Tensor]:
         picture, kinds = draw_picture(seed)
         (grid,) = tokens_of([picture])
         layers = [Image.fromarray((kinds == kind).astype(np.float32)) for kind in Kind]
-        covered = np.stack([one.resize(grid.shape[:2], Image.Resampling.BOX) for one in layers], -1)
+        shrunk = [one.resize((len(grid), len(grid)), Image.Resampling.BOX) for one in layers]
+        covered = np.stack([np.asarray(one) for one in shrunk], -1)
         tokens.append(grid.flatten(0, 1).half())
         shares.append(torch.from_numpy(covered).flatten(0, 1))
     return torch.cat(tokens), torch.cat(shares)

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from texture_app.leaves.drawing.surfaces import any_colour, noise
 
-_INKS = ["black", (40, 40, 45), (30, 40, 120), (110, 100, 90), (150, 40, 40)]
+_INKS = [(0, 0, 0), (40, 40, 45), (30, 40, 120), (110, 100, 90), (150, 40, 40)]
 
 
 def ruler(rng: Generator, length: int) -> Image.Image:

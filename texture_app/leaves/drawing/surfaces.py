@@ -70,7 +70,8 @@ def close_up(rng: Generator, size: Size) -> np.ndarray:
     """Tissue, bark, stone or clutter from edge to edge."""
     kind = rng.choice(4, p=[0.2, 0.15, 0.4, 0.25])
     if kind == 0:
-        window = draw_window(*rng.integers(6, size=3).tolist(), int(rng.integers(40, 160)))
+        species, leaf, number = rng.integers(6, size=3).tolist()
+        window = draw_window(species, leaf, number, int(rng.integers(40, 160)))
         return np.asarray(window.resize(size, Image.Resampling.BICUBIC)) * rng.uniform(0.6, 1.4, 3)
     if kind == 1:
         return tissue(rng, size, leaf_colour(rng))

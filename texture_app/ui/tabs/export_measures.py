@@ -23,10 +23,11 @@ class Measures(Panel):
 
     @action
     def save_measures(
-        self, dpi: float | None = None, form: Literal["csv", "xlsx"] = "xlsx"
+        self, dpi: float | Literal[""] = "", form: Literal["csv", "xlsx"] = "xlsx"
     ) -> Reply:
         """A typed resolution holds for the images whose files state none."""
-        require_resolution(dpi)
+        stated = None if dpi == "" else dpi
+        require_resolution(stated)
         pages = self.state.require_pages()
         named: dict[tuple[str, int | None], dict[int | None, Sample]] = defaultdict(dict)
         for sample in self.state.require_collection().samples:
@@ -34,7 +35,7 @@ class Measures(Panel):
         rows = (
             row
             for page in pages.samples
-            for row in self._rows(page, named[page.name, page.page], dpi)
+            for row in self._rows(page, named[page.name, page.page], stated)
         )
         path = export_path(f"{title_of(pages)} leaves.{form}")
         write_table(path, rows, (*COLUMNS[:3], "label", "specimen", *COLUMNS[3:]))
