@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from texture_app.data.demo import draw_window
+
 
 @pytest.fixture
 def draw_scan():
@@ -32,3 +34,46 @@ def draw_scan():
         return sheet, np.array(truth)
 
     return draw
+
+
+@pytest.fixture(scope="session")
+def draw_leaf():
+    """A leaf of one of the demo's textures, with a petiole, on paper of any colour."""
+
+    def draw(species, number, paper="white", breadth=None, side=240, mode="RGB"):
+        rng = np.random.default_rng([species, number])
+        along = np.linspace(0, 1, 80)
+        half = (breadth or (0.5, 0.9, 0.3)[species % 3]) * rng.normal(1, 0.04) / 2
+        edge = along + 1j * half * np.sin(np.pi * along**0.8)
+        turn = 0.55 * side * np.exp(1j * rng.uniform(0, 7))
+        blade, stalk = (
+            ((points - 0.4) * turn + side * (0.5 + 0.5j)).view(float).tolist()
+            for points in (np.r_[edge, edge[::-1].conj()], np.array([0.05, -0.3 + 0j]))
+        )
+        mask = Image.new("L", (side, side))
+        ImageDraw.Draw(mask).polygon(blade, 255)
+        ImageDraw.Draw(mask).line(stalk, 255, side // 80)
+        sheet = Image.new("RGB", mask.size, paper)
+        tile = draw_window(species, number, 0, min(side, 256))
+        tissue = np.pad(tile, ((0, side - tile.width),) * 2 + ((0, 0),), "symmetric")
+        sheet.paste(Image.fromarray(tissue), mask=mask)
+        return sheet.convert(mode)
+
+    return draw
+
+
+@pytest.fixture
+def herbarium_sheet():
+    """A brown shoot of four leaves beside a printed label."""
+    sheet = Image.new("RGB", (600, 860), (238, 232, 214))
+    pen, along = ImageDraw.Draw(sheet), np.linspace(0, 1, 50)
+    pen.line((290, 90, 300, 700), (95, 70, 40), 7)
+    for y, side in [(170, 1), (280, -1), (400, 1), (510, -1)]:
+        edge = 40 + 170 * along + 48j * np.sin(np.pi * along**0.8)
+        blade = np.r_[edge, edge[::-1].conj()] * side * np.exp(-0.3j * side) + 295 + 1j * y
+        pen.line((295, y, 295 + 60 * side, y - 18), (95, 70, 40), 4)
+        pen.polygon(blade.view(float).tolist(), (108, 88, 48))
+    pen.rectangle((350, 690, 585, 845), (250, 248, 240), "black")
+    words = "HERBARIUM\nSynthetica exempli\nEdge of a wood, 320 m\n12 May 1931, no. 417\nDet. 1988"
+    pen.multiline_text((362, 700), words, "black", font_size=20, spacing=7)
+    return sheet

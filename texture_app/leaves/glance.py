@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 _SIDE = 96
-_ROUGHEST_GROUND = 0.08  # from one pixel to the next, as a share of the figure's contrast
+_ROUGHEST_GROUND = 0.04  # from one pixel to the next, as a share of the figure's contrast
 _LEAST_CONTRAST, _MOST_IN_BLANK = 40, 3  # levels of 255
 
 
