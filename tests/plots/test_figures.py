@@ -1,3 +1,4 @@
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -10,7 +11,10 @@ from texture_app.evaluation.comparison import Comparison, Variant
 from texture_app.evaluation.likeness import Likeness
 from texture_app.evaluation.metrics import Estimate
 from texture_app.export.methods import methods_paragraph
+from texture_app.export.references import references
+from texture_app.export.repeating import used_settings
 from texture_app.export.report import write_report
+from texture_app.features.sources import scaled_sizes
 from texture_app.plots import colouring
 from texture_app.plots.classes import classes_figure
 from texture_app.plots.comparison import comparison_figure
@@ -160,3 +164,27 @@ def test_the_methods_name_what_the_recipe_uses_and_nothing_else(name, evaluation
     assert ("U-Net" in methods) == (recipe.autoencoder != "none")
     assert ("NFT" in methods) == (recipe.transform == "nft")
     assert ("covariances" in methods) == bool(recipe.covariance_depths)
+    cited = " ".join(references(methods))
+    assert "deep filter banks" in cited and "discriminative neural networks" in cited
+    assert ("DINOv2" in cited) == ("dinov2" in str(recipe.backbone))
+
+
+def test_the_methods_give_only_the_scales_that_ran(evaluation_of):
+    evaluation = evaluation_of(("ash", "elm"), [[2, 0], [0, 2]], "nft")
+    samples = tuple(replace(sample, size=(128, 128)) for sample in evaluation.samples)
+    methods = methods_paragraph(replace(evaluation, samples=samples), "1.0")
+    assert "s = -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5 " in methods
+    assert len(scaled_sizes((128, 128), np.arange(-3, 2, 0.5))) == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "used", "idle"),
+    [
+        ("quick", "ridge covariance_channels copies", "gaussians c steps block cut_out unlabelled"),
+        ("nft", "c block smallest_scale global_root", "ridge reduction second_depths copies"),
+        ("autoencoder", "steps gaussians", "backbone width shape global_vector"),
+    ],
+)
+def test_only_the_settings_that_counted_are_listed(name, used, idle, evaluation_of):
+    settings = used_settings(evaluation_of(("ash", "elm"), [[2, 0], [0, 2]], name))
+    assert set(used.split()) <= set(settings) and set(idle.split()).isdisjoint(settings)

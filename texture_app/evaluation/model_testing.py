@@ -1,7 +1,6 @@
 """Testing a model that is already trained on another labelled collection."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +9,12 @@ from texture_app.data.naming import counted, listed, percent
 from texture_app.data.samples import Collection, Sample, Skipped
 from texture_app.errors import UserError
 from texture_app.evaluation.likeness import species_distances
-from texture_app.evaluation.provenance import Provenance, skipped_note
+from texture_app.evaluation.provenance import Fitting, Provenance, skipped_note
 from texture_app.evaluation.results import NEVER, Evaluation
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.labels.classes import in_spelling_of
+from texture_app.labels.labelled import determinations, name_leaves
 from texture_app.leaves.framing import frame
 from texture_app.leaves.sheet import survey_ahead
 from texture_app.model.inference import predict_pages
@@ -28,10 +28,8 @@ Case = tuple[Sample, Prediction]  # what was named, with its true label, and the
 def evaluate_model(model: TextureModel, collection: Collection, progress: Progress) -> Evaluation:
     """Every labelled page is named just as `classify` names it."""
     started = time.perf_counter()
-    spelling = {label: in_spelling_of(model.classes, label) for label in collection.classes}
-    _require_common_classes(model, collection, list(spelling.values()))
-    labelled = [replace(s, label=spelling[str(s.label)]) for s in collection.labelled]
-    cases, left_out, notes = _countable(model, _answered(model, labelled, progress))
+    _require_common_classes(model, collection)
+    cases, left_out, notes = _countable(model, _answered(model, collection, progress))
     if not cases:
         raise UserError(f"No image of {collection.root.name} can be tested. {' '.join(notes)}")
 
@@ -57,17 +55,20 @@ def evaluate_model(model: TextureModel, collection: Collection, progress: Progre
         np.array([one.novelty for one in answers], np.float32),
         time.perf_counter() - started,
         synthetic=collection.synthetic,
-        provenance=replace(provenance, model=about, left_out=(*provenance.left_out, *left_out)),
+        provenance=replace(
+            provenance,
+            model=about,
+            fitting=Fitting().with_model(model),
+            left_out=(*provenance.left_out, *left_out),
+        ),
         distances=species_distances(model, model.classes),
     ).with_notes(
         *["These images are synthetic."] * collection.synthetic, *skipped_note(collection), *notes
     )
 
 
-def _require_common_classes(
-    model: TextureModel, collection: Collection, labels: Sequence[str]
-) -> None:
-    name = collection.root.name
+def _require_common_classes(model: TextureModel, collection: Collection) -> None:
+    name, labels = collection.root.name, list(_spellings(model, collection).values())
     if not labels:
         raise UserError(
             f"No image of {name} has a label to check an answer against. Put each species in its "
@@ -80,27 +81,35 @@ def _require_common_classes(
         )
 
 
-def _answered(model: TextureModel, labelled: Sequence[Sample], progress: Progress) -> list[Case]:
-    """A leaf that has a label of its own keeps it, and any other takes its page's."""
-    pages: dict[tuple[str, int | None], list[Sample]] = {}
-    for sample in labelled:
-        pages.setdefault((sample.name, sample.page), []).append(sample)
+def _spellings(model: TextureModel, collection: Collection) -> dict[str, str]:
+    """The model's spelling of each name that a page or a leaf has."""
+    leaves = (name for one in determinations(collection) for name in one.leaves.values())
+    names = dict.fromkeys(filter(None, (*collection.classes, *leaves)))
+    return {name: in_spelling_of(model.classes, name) for name in names}
+
+
+def _answered(model: TextureModel, collection: Collection, progress: Progress) -> list[Case]:
+    """A leaf that has a name of its own keeps it, and any other takes its page's."""
+    named = zip(collection.samples, determinations(collection), strict=True)
+    pages = list(
+        {(s.name, s.page): s.whole_page for s, one in named if s.label or one.leaves}.values()
+    )
     if model.card.profile.cut_out:
-        survey_ahead([own[0].whole_page for own in pages.values()], progress.part(0, 0.3))
+        survey_ahead(pages, progress.part(0, 0.3))
     framed = [
-        (own[0].whole_page, frame(own[0].whole_page, model.card.profile))
-        for own in progress.part(0.3, 0.4).each(list(pages.values()), "Finding the leaves")
+        (page, frame(page, model.card.profile))
+        for page in progress.part(0.3, 0.4).each(pages, "Finding the leaves")
     ]
-    answers = predict_pages(model, framed, Extractor(FeatureCache()), progress.part(0.4, 1))
-    cases = []
-    for own, (page, _), leaves in zip(pages.values(), framed, answers, strict=True):
-        for answer in leaves:
-            shown = answer.votes[0].window if len(answer.votes) == 1 else None
-            named = next((s for s in own if s.leaf == (answer.leaf or 1) or not s.leaf), None)
-            if named:
-                place = shown or replace(page, leaf=answer.leaf)
-                cases.append((replace(place, label=named.label, specimen=named.specimen), answer))
-    return cases
+    by_page = predict_pages(model, framed, Extractor(FeatureCache()), progress.part(0.4, 1))
+    pairs = [(page, answer) for page, own in zip(pages, by_page, strict=True) for answer in own]
+    shown = tuple((answer.votes and answer.votes[0].window) or page for page, answer in pairs)
+    leaves = name_leaves(replace(collection, samples=shown)).samples
+    spelling = _spellings(model, collection)
+    return [
+        (replace(leaf, label=spelling.get(leaf.label, leaf.label)), answer)
+        for leaf, (_, answer) in zip(leaves, pairs, strict=True)
+        if leaf.label
+    ]
 
 
 def _countable(

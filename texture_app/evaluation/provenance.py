@@ -3,11 +3,15 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from texture_app.data.changes import change_notes
 from texture_app.data.naming import listed
 from texture_app.data.readiness import readiness_notes
 from texture_app.data.samples import Collection, Sample, Skipped
+
+if TYPE_CHECKING:
+    from texture_app.model.texture_model import TextureModel
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,38 @@ class Pretraining:
 
 
 @dataclass(frozen=True)
+class Network:
+    name: str
+    weights: str  # their digest
+    revision: str | None
+    size: tuple[int, int] | None  # of its input; None at several scales
+    number_format: str
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """What the models really used, where a recipe gives a limit or leaves it to the machine."""
+
+    networks: tuple[Network, ...] = ()
+    copies: tuple[int, ...] = ()  # by round
+    unlabelled: tuple[int, ...] = ()
+
+    def with_model(self, model: "TextureModel", *copies: int) -> "Fitting":
+        from texture_app.features.sources import BackboneSource
+
+        networks = (
+            Network(one.backbone, one.weights, one.revision, one.size, one.number_format)
+            for one in model.describer.sources
+            if isinstance(one, BackboneSource)
+        )
+        return Fitting(
+            tuple(dict.fromkeys((*self.networks, *networks))),
+            (*self.copies, *copies),
+            (*self.unlabelled, model.card.unlabelled),
+        )
+
+
+@dataclass(frozen=True)
 class Provenance:
     """Runs of format 1 have none of this."""
 
@@ -29,6 +65,7 @@ class Provenance:
     left_out: tuple[Skipped, ...] = ()
     model: str | None = None  # in words, if one that was trained before was tested
     pretraining: Pretraining | None = None
+    fitting: Fitting = Fitting()
 
     @classmethod
     def of(cls, collection: Collection, options: Mapping[str, str], trains: bool) -> "Provenance":

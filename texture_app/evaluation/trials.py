@@ -9,9 +9,10 @@ import numpy as np
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
 from texture_app.evaluation.likeness import mean_distances, species_distances
-from texture_app.evaluation.provenance import Pretraining, Provenance, skipped_note
+from texture_app.evaluation.provenance import Fitting, Pretraining, Provenance, skipped_note
 from texture_app.evaluation.results import NEVER, Evaluation
 from texture_app.evaluation.validation import Trial
+from texture_app.features.augmentation import with_copies
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
@@ -37,6 +38,7 @@ def run_trial(
     classes = tuple(sorted({str(sample.label) for sample in trial.samples}))
     scores: list[list[Scores]] = [[] for _ in recipes]
     distances: list[list[np.ndarray]] = [[] for _ in recipes]
+    fittings = [Fitting()] * len(recipes)
     seconds = [0.0] * len(recipes)
     notes = [dict.fromkeys(_caveats(trial, recipe, autoencoder)) for recipe in recipes]
     for recipe in recipes:
@@ -68,6 +70,8 @@ def run_trial(
             scores[index].append(_over_all_classes(found, model, classes))
             seconds[index] += time.perf_counter() - started
             distances[index].append(species_distances(model, classes))
+            copies = len(with_copies(train, recipe.copies)) - len(train)
+            fittings[index] = fittings[index].with_model(model, copies)
             if not model.calibrated:
                 notes[index][UNCALIBRATED] = None
 
@@ -86,7 +90,7 @@ def run_trial(
             tuple(notes[index]),
             trial.collection.synthetic,
             trial.held_out,
-            _provenance(trial, recipe, autoencoder),
+            replace(_provenance(trial, recipe, autoencoder), fitting=fittings[index]),
             mean_distances(distances[index]),
         ).with_notes()
         for index, recipe in enumerate(recipes)

@@ -17,6 +17,7 @@ from texture_app.evaluation.breakdown import higher_taxa, require_known
 from texture_app.evaluation.comparison import conditions
 from texture_app.export.evaluation_tables import answer_rows
 from texture_app.export.methods import tally_remarks
+from texture_app.recipes import Recipe
 
 if TYPE_CHECKING:
     from texture_app.evaluation.results import Evaluation
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 def evaluate(arguments: Namespace) -> None:
     recipe = one_recipe(arguments)
-    collection, unlabelled = _opened(arguments), open_unlabelled(arguments)
+    collection, unlabelled = _opened(arguments, recipe=recipe), open_unlabelled(arguments)
     with progress_bar() as progress:
         evaluation = app.evaluate(
             collection, recipe, **_trial(arguments), unlabelled=unlabelled, progress=progress
@@ -74,7 +75,9 @@ def _trial(arguments: Namespace) -> dict[str, Any]:
     return given(arguments, "protocol", "splits", "rounds", "hold_out", "autoencoder")
 
 
-def _opened(arguments: Namespace, quietly: bool = False) -> Collection:
+def _opened(
+    arguments: Namespace, quietly: bool = False, recipe: Recipe | None = None
+) -> Collection:
     """What could not be given at the end is refused before the long work."""
     check_output(arguments, "report", ".html")
     check_output(arguments, "output", *TABLES)
@@ -82,7 +85,9 @@ def _opened(arguments: Namespace, quietly: bool = False) -> Collection:
     if figures:
         inside = Namespace(**vars(arguments), first=figures / "answers.csv")
         check_output(inside, "first", ".csv")
-    collection = open_folder(arguments, quietly)
+    collection = open_folder(
+        arguments, quietly, None if getattr(arguments, "splits", None) else recipe
+    )
     if figures and figures.resolve().is_relative_to(collection.root):
         raise UserError(f"Figures in {figures} would join the images. Choose a folder elsewhere.")
     if not getattr(arguments, "splits", None):  # which may bring other labels and columns

@@ -1,0 +1,91 @@
+"""What it takes to get an evaluation again: the settings that counted, and the command."""
+
+import os
+import shlex
+import subprocess
+from typing import TYPE_CHECKING, Any
+
+from texture_app.data.splits import DEFAULT_PROTOCOL
+from texture_app.recipes import RECIPES, Recipe
+
+if TYPE_CHECKING:
+    from texture_app.evaluation.results import Evaluation
+
+_PRETRAINING = ("steps", "noise", "skips")
+_ONLY_TRAINING = ("windows", "window-count")  # a trained model cuts images as it learnt them
+
+
+def used_settings(evaluation: "Evaluation") -> dict[str, Any]:
+    """Without those that changed nothing, such as an SVM's penalty where there was no such SVM."""
+    recipe, provenance = evaluation.recipe, evaluation.provenance
+    given = provenance.pretraining
+    counts = _counting(recipe) | {
+        "cut_out": any(sample.outline for sample in evaluation.samples),
+        "unlabelled": any(provenance.fitting.unlabelled),
+    }
+    if given and given.images is None:
+        counts |= dict.fromkeys(_PRETRAINING, False)
+    return {key: value for key, value in recipe if counts.get(key, True)}
+
+
+def repeat_command(evaluation: "Evaluation") -> str:
+    recipe, provenance = evaluation.recipe, evaluation.provenance
+    options, folder = dict(provenance.options), provenance.folder or "FOLDER"
+    if provenance.model:
+        words = ["test", options.pop("model", "MODEL"), folder]
+        options = {key: value for key, value in options.items() if key not in _ONLY_TRAINING}
+    else:
+        usual = RECIPES.get(recipe.name, RECIPES["default"])
+        words = ["evaluate", folder, "--recipe", usual.name]
+        given = _PRETRAINING if provenance.pretraining else ()
+        for key, value in recipe:
+            if value != getattr(usual, key) and key not in ("name", *given):
+                words += ["--set", f"{key}={as_text(value)}"]
+        if given:
+            options.setdefault("autoencoder", "AUTOENCODER")
+        if options.get("protocol") == DEFAULT_PROTOCOL:
+            del options["protocol"]
+    for key, value in options.items():
+        words += [f"--{key}={value}"] if value.startswith("-") else [f"--{key}", value]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["texture-app", *words])
+
+
+def as_text(value: object) -> str:
+    """A setting as `--set` reads it."""
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def _counting(recipe: Recipe) -> dict[str, object]:
+    """For each setting that may not count, whether it does."""
+
+    def of_backbone(setting: object) -> object:
+        return recipe.backbone and setting
+
+    joint = of_backbone(recipe.layers)
+    own_fisher = of_backbone(recipe.fisher_depths) or recipe.autoencoder in ("fisher", "layers")
+    scales = of_backbone(recipe.shape == "scales")
+    networks = recipe.backbone or recipe.second_backbone
+    one_size = recipe.second_backbone or of_backbone(not scales or recipe.global_vector)
+    parts = ("backbone", "layers", "fisher_depths", "covariance_depths", "mean_depths")
+    return {
+        **{key: of_backbone(getattr(recipe, key)) for key in (*parts, "global_vector")},
+        "width": one_size,
+        "shape": networks,
+        **dict.fromkeys(("smallest_scale", "largest_scale"), scales),
+        "stride": joint and recipe.stride,
+        "reduction": own_fisher or of_backbone(recipe.layers > 1),
+        "global_root": of_backbone(recipe.global_vector) and recipe.normalisation != "balanced",
+        "fisher_channels": own_fisher,
+        "covariance_channels": recipe.second_backbone or of_backbone(recipe.covariance_depths),
+        **dict.fromkeys(("gaussians", "weight_terms"), joint or own_fisher),
+        **dict.fromkeys(("second_backbone", "second_depths"), recipe.second_backbone),
+        **dict.fromkeys(("autoencoder", *_PRETRAINING), recipe.autoencoder != "none"),
+        "transform": recipe.transform != "none",
+        **dict.fromkeys(("block", "hidden"), recipe.transform in ("nft", "block-autoencoder")),
+        "c": recipe.classifier in ("svm", "svm-pairs"),
+        "ridge": recipe.classifier == "least-squares" or recipe.normalisation == "balanced",
+        "copies": recipe.copies,
+        "second_look": recipe.second_look,
+    }
