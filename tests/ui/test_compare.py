@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from texture_app.recipes import DINOV2_SMALL
 from texture_app.workspace.comparisons import load_comparison
 
 
@@ -18,7 +19,7 @@ def test_a_sweep_gives_a_table_that_outlasts_a_reload(page, tab, demo):
 
     compare.get_by_label("Vary a setting").select_option("Classifier")
     expect(compare.locator("[name=first_values]")).to_have_value("least-squares, svm, network")
-    compare.locator("[name=first_values]").fill("least-squares, svm")
+    compare.locator("[name=first_values]").fill("least-squares, SVM")
     compare.get_by_text("Test and network").click()
     compare.get_by_label("Rounds").fill("1")
     start.click()
@@ -32,7 +33,9 @@ def test_a_sweep_gives_a_table_that_outlasts_a_reload(page, tab, demo):
     expect(compare.locator(".chart svg")).to_contain_text(variants[1])
     with page.expect_download() as download:
         compare.get_by_role("button", name="CSV").click()
-    assert "difference_low" in download.value.path().read_text("utf-8-sig")
+    table = download.value.path().read_text("utf-8-sig")
+    assert "difference_low" in table and f"{DINOV2_SMALL},Grouped five-fold,1," in table
+    expect(compare.locator(".chart svg")).to_contain_text(f"1 round. Backbone: {DINOV2_SMALL}")
 
 
 def test_variants_are_tested_on_a_split_file(page, tab, demo, tmp_path):

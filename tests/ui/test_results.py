@@ -1,9 +1,11 @@
 import csv
+import threading
 from dataclasses import replace
 
 from playwright.sync_api import expect
 
 from texture_app import api
+from texture_app.data.demo import draw_window
 from texture_app.evaluation.learning_curve import CurvePoint
 from texture_app.evaluation.metrics import Estimate
 from texture_app.workspace import runs
@@ -96,3 +98,68 @@ def test_runs_are_kept_with_their_curves_and_names_stay_text(
     expect(results.locator("tr.chosen")).to_contain_text("First try")
     results.locator("tr.chosen").get_by_role("button", name="Delete").click()
     expect(results.get_by_text("No results yet")).to_be_visible()
+
+
+def test_ticks_and_a_typed_name_belong_to_one_cell_and_one_action(page, tab, state, trained):
+    results = tab("Results")
+    boxes, name = (
+        results.locator(".relabel [type=checkbox]"),
+        results.get_by_label("The right name"),
+    )
+
+    def open_cell(number):
+        results.locator(".cells .right").nth(number).click()
+        label = state.evaluation.classes[number]
+        expect(results.locator(".inside h2")).to_have_text(f"{label}, named right")
+
+    open_cell(4)
+    boxes.first.check()
+    name.fill("typed for another cell")
+    open_cell(5)
+    expect(name).to_have_value("")
+
+    keys = {
+        state.find(key).specimen: key for key in (b.get_attribute("value") for b in boxes.all())
+    }
+    first, second, third = list(keys.values())[:3]
+    for label, ticked in (("oak", (first, second)), ("elm", (third,))):
+        for key in ticked:
+            results.locator(f"[value='{key}']").check()
+        name.fill(label)
+        results.get_by_role("button", name="Relabel ticked").click()
+        expect(
+            results.locator(".relabel figcaption", has_text=f"now {label}").first
+        ).to_be_visible()
+    assert [state.find(key).label for key in (first, second, third)] == ["oak", "oak", "elm"]
+    assert (state.collection.classes["oak"], state.collection.classes["elm"]) == (6, 3)
+
+
+def test_a_model_is_tested_on_another_folder_and_a_deleted_run_stops_its_jobs(
+    page, tab, state, trained, tmp_path, monkeypatch, settle
+):
+    (folder := tmp_path / "autumn" / "synthetica_parallela").mkdir(parents=True)
+    for leaf in (7, 8):
+        draw_window(4, leaf, 0).save(folder / f"{leaf}.png")
+    results = tab("Results")
+    results.get_by_text("Test this model on another").click()
+    results.get_by_label("Folder or zip").fill(str(folder.parent))
+    results.get_by_role("button", name="Test on this folder").click()
+    expect(results.locator(".headline h2")).to_have_text("First try on autumn")
+    expect(results.locator(".score.first b")).to_have_text("100.0%")
+    expect(results.locator(".inside .gallery").first.locator(".tile")).to_have_count(2)
+    expect(results.locator(".species-cards article")).to_have_count(6)
+    expect(results.locator(".note.bad")).to_have_count(0)
+
+    def endless(*_, progress, **__):
+        while not threading.Event().wait(0.02):
+            progress("Held by the test")
+
+    monkeypatch.setattr(api, "learning_curve", endless)
+    results.get_by_role("button", name="Open", exact=True).click()
+    results.get_by_role("button", name="Measure the learning curve").click()
+    expect(page.locator(".job")).to_contain_text("Held by the test")
+    page.on("dialog", lambda question: question.accept())
+    results.locator("tr.chosen").get_by_role("button", name="Delete").click()
+    expect(results.locator(".headline h2")).to_have_text("First try on autumn")
+    settle()
+    assert state.model.classes == trained.classes

@@ -5,9 +5,10 @@ from playwright.sync_api import expect
 
 from texture_app.data.demo import draw_window
 from texture_app.evaluation import trials
+from texture_app.features.autoencoder import untrained_autoencoder
 from texture_app.progress import SILENT
 from texture_app.ui.state import State
-from texture_app.workspace import runs
+from texture_app.workspace import autoencoders, runs
 
 
 def test_from_the_demo_to_results_to_a_named_scan_and_back_after_a_restart(
@@ -78,6 +79,8 @@ def test_training_outlives_a_reload_and_can_be_cancelled(
     page.reload()
     expect(page.locator(".job")).to_contain_text("Held by the test")
     expect(train.get_by_role("button", name="Training…")).to_be_disabled()
+    expect(train.get_by_role("button", name="Quick")).to_have_attribute("aria-pressed", "true")
+    expect(train).to_contain_text("Recipe quick (copies=0) on Synthetic demo")
     go_on.set()
     expect(page.locator("#results-tab .headline")).to_be_visible()
     assert state.run.recipe.title == "quick (copies=0)"
@@ -119,3 +122,38 @@ def test_one_specimen_a_species_trains_untested_and_hostile_names_stay_text(
     expect(classify.locator(".verdict")).to_contain_text("uncalibrated")
     assert sorted(classify.locator(".candidate b").all_inner_texts()) == sorted(names)
     expect(page.locator("img[src=x], [onerror]")).to_have_count(0)
+
+
+def test_a_column_is_held_out_and_a_deleted_autoencoder_is_forgotten(
+    page, tab, state, three_species, tmp_path
+):
+    names = {"parallela": "Poa annua", "pilosa": "Salix alba L.", "punctata": "Salix caprea"}
+    rows = [
+        f"{s.name},{names[s.label]},{'Kew' if at % 18 < 9 else 'Lund'}"
+        for at, s in enumerate(three_species.samples)
+    ]
+    (tmp_path / "sites.csv").write_text("\n".join(["file,label,site", *rows]))
+    state.open(three_species.root, SILENT, sheet=tmp_path / "sites.csv")
+    saved = autoencoders.SavedAutoencoder("Veins")
+    autoencoders.record_autoencoder(saved, untrained_autoencoder(True, 0, 0))
+    train = tab("Train")
+    train.get_by_text("Methods from the papers").click()
+    train.locator("[name=saved]").select_option(saved.id)
+    expect(train).to_contain_text("with a saved autoencoder")
+    autoencoders.delete_autoencoder(saved.id)
+    state.changed()
+    expect(train).not_to_contain_text("with a saved autoencoder")
+
+    train.get_by_role("button", name="Quick").click()
+    train.locator("[name=protocol]").select_option("Holding out each site")
+    expect(train).to_contain_text("Recipe quick; tested by holding out each site")
+    train.get_by_role("button", name="Train", exact=True).click()
+    results = page.locator("#results-tab")
+    expect(results.locator(".by-column tbody td:first-child")).to_have_text(["Kew", "Lund"])
+    expect(results.locator(".headline")).to_contain_text("Each site held out")
+
+    results.get_by_role("button", name="By genus").click()
+    expect(results.locator(".truths span")).to_have_text(["Poa", "Salix"])
+    with page.expect_download() as download:
+        results.get_by_role("button", name="NEWICK").click()
+    assert set(re.findall("'(.+?)'", download.value.path().read_text())) == {"Poa", "Salix"}

@@ -85,7 +85,8 @@ def _spellings(model: TextureModel, collection: Collection) -> dict[str, str]:
     """The model's spelling of each name that a page or a leaf has."""
     leaves = (name for one in determinations(collection) for name in one.leaves.values())
     names = dict.fromkeys(filter(None, (*collection.classes, *leaves)))
-    return {name: in_spelling_of(model.classes, name) for name in names}
+    by_case = {name.casefold(): name for name in model.classes}
+    return {n: by_case.get(n.casefold()) or in_spelling_of(model.classes, n) for n in names}
 
 
 def _answered(model: TextureModel, collection: Collection, progress: Progress) -> list[Case]:

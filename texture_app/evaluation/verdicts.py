@@ -22,7 +22,7 @@ def on_confidence(evaluation: "Evaluation") -> str:
     )
 
 
-def on_more_leaves(curve: Curve) -> str:
+def on_more_leaves(curve: Curve, with_unlabelled: Curve = ()) -> str:
     if len(curve) < 2:
         return "Probably: only one specimen a species is left to train on, too few for a curve."
     (fewer, before), (more, after) = curve[-2:]
@@ -35,7 +35,14 @@ def on_more_leaves(curve: Curve) -> str:
         verdict = "Yes: the curve is still rising."
     else:
         verdict = "Perhaps: the curve still rises, but by less than its uncertainty."
-    return (
-        f"{verdict} Going from {round(fewer, 1):g} to {round(more, 1):g} specimens a species "
-        f"changed the accuracy by {100 * gain:+.1f} points."
+    verdict += (
+        f" Going from {round(fewer, 1):g} to {round(more, 1):g} specimens a species changed the "
+        f"accuracy by {100 * gain:+.1f} points."
     )
+    if with_unlabelled:
+        (fewest, alone), (_, helped) = curve[0], with_unlabelled[0]
+        verdict += (
+            f" With only {round(fewest, 1):g} labelled a species, the others changed it by "
+            f"{100 * (helped.value - alone.value):+.1f} points without their labels."
+        )
+    return verdict

@@ -49,14 +49,15 @@ def likeness_rows(likeness: Likeness) -> Rows:
         }
 
 
-def learning_rows(curve: Curve) -> Rows:
+def learning_rows(curve: Curve, with_unlabelled: Curve = ()) -> Rows:
+    helped = dict(with_unlabelled)
     for specimens, accuracy in curve:
-        yield {
-            "specimens_a_species": specimens,
-            "accuracy": accuracy.value,
-            "accuracy_low": accuracy.low,
-            "accuracy_high": accuracy.high,
-        }
+        row = {"specimens_a_species": specimens}
+        for name, one in (("accuracy", accuracy), ("with_unlabelled", helped.get(specimens))):
+            row |= (
+                {name: one.value, f"{name}_low": one.low, f"{name}_high": one.high} if one else {}
+            )
+        yield row
 
 
 def answer_rows(evaluation: "Evaluation") -> Rows:

@@ -46,6 +46,7 @@ def write_report(
     *,
     title: str = "Leaf texture classification",
     curve: verdicts.Curve = (),
+    with_unlabelled: verdicts.Curve = (),
     versions: Mapping[str, str] | None = None,
     columns: Sequence[str] = (),
 ) -> None:
@@ -56,6 +57,7 @@ def write_report(
         evaluation: What `evaluate` gave.
         title: The report's heading.
         curve: A learning curve to include, as pairs of specimens a species and accuracy.
+        with_unlabelled: Its second line, on which the other specimens train without their labels.
         versions: Of the libraries that made the evaluation, if not those installed now.
         columns: To break the accuracy down by, besides those of few values.
     """
@@ -64,7 +66,7 @@ def write_report(
 
     figures = figures_of(evaluation)
     if curve:
-        figures["learning"] = learning_figure(curve, evaluation.synthetic)
+        figures["learning"] = learning_figure(curve, evaluation.synthetic, with_unlabelled)
     versions = versions or library_versions()
     methods = methods_paragraph(evaluation, versions.get("texture-app", __version__))
     asked = (find_column(evaluation.samples, column) for column in columns)
@@ -93,6 +95,7 @@ def write_report(
         pairs=confused_pairs(evaluation),
         figures={name: inline_svg(figure) for name, figure in figures.items()},
         curve=curve,
+        with_unlabelled=with_unlabelled,
         verdicts=verdicts,
         settings={key: as_text(value) for key, value in used_settings(evaluation).items()},
         meanings=SETTINGS,

@@ -62,6 +62,7 @@ class Run:
     versions: dict[str, str] | None = None  # of the libraries that trained it
     collection: str | None = None  # the record of its labels; format 1 knows only the folder
     last_edit: int | str | None = None  # of that record when training began: its number, or time
+    curve_with_unlabelled: tuple[tuple[float, Estimate], ...] = ()  # the rest train without labels
     tested_on: str | None = None  # the folder, if this is a test of a model trained before
 
 

@@ -60,7 +60,14 @@ class Headline(Panel):
                 "The images or labels have changed since this model was trained."
             )
         curve = run.curve if evaluation.rank == "species" else ()
-        write_report(path, evaluation, title=run.name, curve=curve, versions=run.versions)
+        write_report(
+            path,
+            evaluation,
+            title=run.name,
+            curve=curve,
+            with_unlabelled=run.curve_with_unlabelled,
+            versions=run.versions,
+        )
         return Reply(download=path)
 
     @query
@@ -189,9 +196,12 @@ class Curves(Panel):
     template = "results_curves.html"
 
     def view(self) -> dict[str, Any]:
-        if not (self.state.run and (evaluation := self.state.evaluation)):
+        if not ((run := self.state.run) and (evaluation := self.state.evaluation)):
             return {"charts": None}
-        return {"charts": _charts(evaluation, self.state.run.curve), "verdicts": verdicts}
+        return {
+            "charts": _charts(evaluation, run.curve, run.curve_with_unlabelled),
+            "verdicts": verdicts,
+        }
 
     @action
     def measure(self) -> None:
@@ -204,7 +214,8 @@ class Curves(Panel):
             given = runs.autoencoder_of(run)
             points = api.learning_curve(images, run.recipe, autoencoder=given, progress=progress)
             curve = tuple((point.specimens, point.accuracy) for point in points)
-            state.update_run(run.id, curve=curve)
+            helped = tuple((p.specimens, p.with_unlabelled) for p in points if p.with_unlabelled)
+            state.update_run(run.id, curve=curve, curve_with_unlabelled=helped)
             return f"The learning curve of {run.name} is ready."
 
         state.jobs.start("curve", "Measuring the learning curve", work, "results", run.id)
@@ -231,8 +242,8 @@ class Curves(Panel):
         return saved(
             f"{run.name} learning curve",
             form,
-            lambda: tables.learning_rows(run.curve),
-            lambda: learning_figure(run.curve, run.synthetic),
+            lambda: tables.learning_rows(run.curve, run.curve_with_unlabelled),
+            lambda: learning_figure(run.curve, run.synthetic, run.curve_with_unlabelled),
         )
 
 
@@ -241,13 +252,16 @@ def _typical(state: State, evaluation: "Evaluation", label: str, most: int) -> l
 
 
 @lru_cache(maxsize=2)
-def _charts(evaluation: "Evaluation", curve: verdicts.Curve) -> dict[str, str]:
+def _charts(
+    evaluation: "Evaluation", curve: verdicts.Curve, with_unlabelled: verdicts.Curve
+) -> dict[str, str]:
     from texture_app.plots.curves import learning_figure, reliability_figure
     from texture_app.plots.figures import inline_svg
 
+    learning = learning_figure(curve, evaluation.synthetic, with_unlabelled) if curve else None
     return {
         "reliability": inline_svg(reliability_figure(evaluation)),
-        "learning": inline_svg(learning_figure(curve, evaluation.synthetic)) if curve else "",
+        "learning": inline_svg(learning) if learning else "",
     }
 
 
