@@ -114,6 +114,19 @@ def build_parser() -> ArgumentParser:
     change = checklist.add_mutually_exclusive_group()
     change.add_argument("file", nargs="?", help="a Darwin Core taxon table, or its zip")
     change.add_argument("--remove", action="store_true")
+
+    names = command("names.names", "List the stored names; export, attach or restore them.", json)
+    actions = names.add_subparsers(dest="action", metavar="ACTION")
+    export = actions.add_parser("export", help="write them as a label sheet")
+    attach = actions.add_parser("attach", help="copy them to a folder that holds their images")
+    leave = actions.add_parser("leave", help="stop offering them to a folder")
+    actions.add_parser("restore", help="mend a damaged label database from its backups")
+    for action in (export, attach, leave):
+        action.add_argument("id", help="as listed")
+    for action in (attach, leave):
+        action.add_argument("folder")
+    export.add_argument("-o", "--output", type=Path, required=True, metavar="TABLE")
+    attach.add_argument("--dry-run", action="store_true", help="only show what it would do")
     return parser
 
 
@@ -121,6 +134,7 @@ def _folder(count: str | None = None) -> ArgumentParser:
     options = ArgumentParser(add_help=False)
     options.add_argument("folder", nargs=count, help="a folder or zip of images")
     options.add_argument("--labels", metavar="SHEET", help="a table of file, label and specimen")
+    options.add_argument("--encoding", metavar="NAME", help="the sheet's, as in windows-1250")
     options.add_argument("--pattern", help="how file names are read, as in {species}_{specimen}_*")
     options.add_argument(
         "--windows", type=int, metavar="PIXELS", help="cut whole leaves into windows of this size"
