@@ -88,6 +88,8 @@ def test_codes_and_working_names_are_no_botanical_names():
         ],
         ["Ilex perado ssp azorica", "Ilex perado subsp. azorica"],
         ["Quercus sp.", "Quercus"],
+        ["red oak", "Red Oak"],
+        ["acer rubrum l.", "Acer rubrum L.", "Acer rubrum"],
     ],
 )
 def test_spellings_are_one_class_under_the_commonest(spellings):

@@ -60,9 +60,12 @@ def name_notes(written: Iterable[str | None]) -> list[str]:
 
 
 def _by_taxon(labels: Iterable[str]) -> list[list[str]]:
+    """Labels that differ only in letter case are always together."""
+    parsed = {label: parse_name(label) for label in labels}
+    taxa = {label.casefold(): name.taxon for label, name in parsed.items() if name}
     groups: dict[Hashable, list[str]] = defaultdict(list)
-    for label in labels:
-        groups[name.taxon if (name := parse_name(label)) else label].append(label)
+    for label in parsed:
+        groups[taxa.get(label.casefold(), label.casefold())].append(label)
     return list(groups.values())
 
 
