@@ -88,11 +88,12 @@ class MeanPart(Stage, tag="mean"):
     taps: tuple[Tap]
     centre: Tensor | None = None  # with `spread` it standardises; without, a signed root is taken
     spread: Tensor | None = None
+    root: bool = True  # the NFT paper takes none of its FC vector
 
     def __call__(self, descriptors: Descriptors) -> Tensor:
         means = descriptors[self.taps[0]].mean(1, dtype=torch.float32)
         if self.centre is None or self.spread is None:
-            return unit(signed_root(means))
+            return unit(signed_root(means) if self.root else means)
         return unit((means - self.centre) / self.spread)
 
 
@@ -100,10 +101,11 @@ class MeanPart(Stage, tag="mean"):
 class MeanPlan:
     taps: tuple[Tap]
     standardise: bool
+    root: bool = True
 
     def fit(self, sampled: Sampled, progress: Progress) -> MeanPart:
         if not self.standardise:
-            return MeanPart(self.taps)
+            return MeanPart(self.taps, root=self.root)
         spread, centre = torch.std_mean(sampled[self.taps[0]].means, 0, correction=0)
         return MeanPart(self.taps, centre, spread.clamp_min(0.1 * spread.mean() + 1e-8))
 

@@ -35,8 +35,9 @@ def plan(
         plans += [_own_fisher(recipe, local, layer) for layer in _at(recipe.fisher_depths, local)]
         plans += _covariances(recipe, local, recipe.covariance_depths)
         means = [(local.identity, layer) for layer in _at(recipe.mean_depths, local)]
-        means += [(whole.identity, GLOBAL)] * recipe.global_vector
         plans += [MeanPlan((tap,), standardise) for tap in means]
+        if recipe.global_vector:
+            plans.append(MeanPlan(((whole.identity, GLOBAL),), standardise, recipe.global_root))
     if recipe.second_backbone:
         sources.append(BackboneSource.of(recipe.second_backbone, size, (), progress))
         plans += _covariances(recipe, sources[-1], recipe.second_depths)
