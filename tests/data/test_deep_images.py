@@ -9,11 +9,12 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
+from texture_app.data import contents
 from texture_app.data.catalogue import scales_among
 from texture_app.data.collection import read_collection
 from texture_app.data.demo import draw_window
 from texture_app.data.depth import on_scale
-from texture_app.data.images import UnreadableImage, probe, read_image, read_page
+from texture_app.data.images import UnreadableImage, probe, read_image, read_page, read_pages
 
 PICTURE = draw_window(2, 0, 0, 64).crop((0, 0, 64, 48))
 RGB = np.asarray(PICTURE)
@@ -31,6 +32,11 @@ def scanned(picture, bits, seed=0, signed=False):
 
 def error(pixels, right):
     return np.abs(np.asarray(pixels, int) - np.atleast_3d(right)).max()
+
+
+def plain_tiff(values):
+    tifffile.imwrite(file := io.BytesIO(), values)
+    return file.getvalue()
 
 
 def write_tiff(path, rng, values, bits, alpha):
@@ -331,6 +337,31 @@ def test_a_pdf_that_is_no_scan_or_is_cut_short_is_skipped(tmp_path):
         paper.save(tmp_path / "paper.pdf")
     half, paper = read_collection(tmp_path).skipped
     assert "truncated" in half.reason and "no scanned page" in paper.reason
+
+
+@pytest.mark.parametrize("form", ["TIFF", "PDF"])
+def test_the_pages_of_a_file_too_large_to_hold_are_read_in_place(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(contents, "HELD_WHOLE_BELOW", 0)
+    pictures = [RGB, ~RGB, RGB[::-1]]
+    if form == "PDF":
+        scanned_pdf(tmp_path / "a", pictures, 300)
+    else:
+        tifffile.imwrite(tmp_path / "a", np.stack(pictures), photometric="rgb", compression="lzw")
+    for (page, pixels), picture in zip(read_pages(tmp_path / "a", "a"), pictures, strict=True):
+        assert error(pixels, picture) == error(read_page(page), picture) == 0
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [imagecodecs.png_encode, imagecodecs.jpeg2k_encode, imagecodecs.tiff_encode, plain_tiff],
+)
+@pytest.mark.parametrize("share", [0.5, 0.95])
+def test_a_deep_image_that_is_cut_short_is_skipped(tmp_path, capfd, encode, share):
+    whole = encode(scanned(RGB, 16))
+    (tmp_path / "a").write_bytes(whole[: int(len(whole) * share)])
+    with pytest.raises(UnreadableImage, match="truncated"):
+        read_image(tmp_path / "a")
+    assert capfd.readouterr().err == ""
 
 
 def test_the_pixels_digest_outlives_a_keyword(tmp_path):

@@ -231,6 +231,13 @@ def test_a_genus_is_joined_to_its_epithet(sheet_of, column, epithet, label):
     assert (row.label, row.columns) == (label, {"genus": "Quercus", column: epithet})
 
 
+def test_a_column_called_label_stands_unless_it_holds_epithets(sheet_of):
+    rows = sheet_of("file,genus,label\n1,Quercus,alba\n2,Populus,alba\n")
+    assert [row.label for row in rows] == ["Quercus alba", "Populus alba"]
+    rows = sheet_of("file,genus,species,label\n1,Quercus,alba,oak\n2,Fagus,alba,oak\n")
+    assert [row.label for row in rows] == ["oak", "oak"]
+
+
 def test_a_darwin_core_sheet(sheet_of):
     header = "file,class,genus,specificEpithet,taxonRank,infraspecificEpithet"
     [row] = sheet_of(f"{header}\n1,Pinopsida,Pinus,nigra,subspecies,laricio\n")

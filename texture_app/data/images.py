@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
 from PIL import Image, UnidentifiedImageError
@@ -25,7 +26,7 @@ _CHANGED = "It changed after it was opened. Open it again."
 _DECODERS = dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff") | {b"%PDF": "pdf"}
 _LOWEST_SCAN_DPI = 100  # editors and cameras write 1, 72 or 96 when they know no better
 _MOST_STRETCH = 8  # beyond that, one of the two resolutions is a placeholder
-_DIGESTED_SIDE = 128
+_GRID_SIDE, _TONE_PIXELS = 128, 200
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -107,6 +108,7 @@ def read_pages(path: Path, name: str) -> Iterator[tuple[Sample, Image.Image]]:
             if min(pixels.size) < MIN_SIDE:
                 size = f"{pixels.width} × {pixels.height}"
                 raise Refused(f"It has only {size} pixels, too few for a texture. Scan it again.")
+            grid = _grid(pixels)
             sample = Sample(
                 path,
                 name,
@@ -114,12 +116,12 @@ def read_pages(path: Path, name: str) -> Iterator[tuple[Sample, Image.Image]]:
                 specimen=name,
                 size=pixels.size,
                 dpi=dpi,
-                grey=is_grey(pixels),
+                grey=grid[0] == grid[1] == grid[2] and is_grey(pixels),
                 page=number if len(pages) > 1 else None,
-                pixels=_pixel_digest(pixels),
+                pixels=hashlib.sha256(repr(pixels.size).encode() + grid).hexdigest()[:32],
                 former_ids=tuple(f"{digest}-p{page}" for page in channel_pages),
                 depth=depth,
-                tone=_median_colour(pixels),
+                tone=_median_colour(grid),
             )
             yield sample, pixels
 
@@ -213,14 +215,13 @@ def _with_square_pixels(
     return image, float(round(dpi)) if _LOWEST_SCAN_DPI - 0.5 <= dpi < float("inf") else None
 
 
-def _median_colour(image: Image.Image) -> tuple[int, int, int]:
-    few = image.resize((15, 15), Image.Resampling.NEAREST).tobytes()
-    red, green, blue = (sorted(few[channel::3])[len(few) // 6] for channel in range(3))
+def _grid(image: Image.Image) -> bytes:
+    """Pixels from all over the page. Hashing every one would take as long as decoding them."""
+    size = (min(image.width, _GRID_SIDE), min(image.height, _GRID_SIDE))
+    return (image if size == image.size else image.resize(size, Image.Resampling.NEAREST)).tobytes()
+
+
+def _median_colour(grid: bytes) -> tuple[int, int, int]:
+    step = 3 * (len(grid) // (3 * _TONE_PIXELS) | 1)  # odd, so that it does not keep to a column
+    red, green, blue = (median_low(grid[channel::step]) for channel in range(3))
     return red, green, blue
-
-
-def _pixel_digest(image: Image.Image) -> str:
-    """Of a grid of the pixels, since hashing them all would take as long as decoding them."""
-    size = (min(image.width, _DIGESTED_SIDE), min(image.height, _DIGESTED_SIDE))
-    grid = image if size == image.size else image.resize(size, Image.Resampling.NEAREST)
-    return hashlib.sha256(repr(image.size).encode() + grid.tobytes()).hexdigest()[:32]

@@ -157,8 +157,9 @@ def _roles(path: Path, table: Table) -> dict[str, int]:
     """The column of each role that counts in this sheet."""
     wanted = [role for role in _HEADERS if _candidates(table.header, role)]
     keys = set(map(_key, table.header))
-    if "label" in keys:  # a column that is called label is taken as it stands
-        unused = {"epithet", "class", "genus", "infraspecific", "rank"}
+    if "label" in keys:  # it is taken as it stands, unless it is the only column of epithets
+        unused = {"epithet", "class", "infraspecific", "rank"}
+        unused |= set() if _labels_are_epithets(table) else {"genus"}
     elif {"label", "epithet"} & set(wanted):
         unused = {"class"}
     else:
@@ -174,6 +175,17 @@ def _roles(path: Path, table: Table) -> dict[str, int]:
                 "Core's rank. Add scientificName, or name the column to learn 'label'."
             )
     return roles
+
+
+def _labels_are_epithets(table: Table) -> bool:
+    """Whether all are in lower case, and one of them would merge plants of two genera."""
+    others = [name for name in table.header if _key(name) != "label"]
+    genus, label = (_candidates(table.header, role) for role in ("genus", "label"))
+    if not genus or _candidates(others, "label") or _candidates(others, "epithet"):
+        return False
+    pairs = {(row[label[0]], row[genus[0]]) for row in table.rows.values()}
+    names = [name for name, of in pairs if MISSING.isdisjoint((name, of))]
+    return len(set(names)) < len(names) and not any(name[0].isupper() for name in names)
 
 
 def _distinct_names(header: Row, left_out: set[int]) -> dict[str, int]:

@@ -56,6 +56,7 @@ def _page(image: ImageFile.ImageFile, frame: int, file: BinaryIO) -> StoredPage:
     header_size = file.tell()
     deep = _DEEP_READERS.get(image.format or "")
     if not (raster := deep and deep(image, file)):
+        image.decodermaxblock = 2**20  # fewer turns of Pillow's loop
         image.load()
     if image.format in ("JPEG", "MPO") and is_partial(_whole(file), header_size, image):
         raise Refused(DAMAGED)

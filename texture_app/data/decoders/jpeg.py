@@ -40,5 +40,5 @@ def is_partial(content: bytes, scan_start: int, decoded: Image.Image) -> bool:
 
 
 def _has_padding(content: bytes, start: int, end: int) -> bool:
-    fillers = {b"\0", b"\xff", content[end - 1 : end]}
-    return any(content.find(filler * _RUN, start, end) >= 0 for filler in fillers)
+    """Zeros anywhere, as a download leaves between its parts, or any one byte up to the end."""
+    return content.find(bytes(_RUN), start, end) >= 0 or len(set(content[end - _RUN : end])) == 1

@@ -107,7 +107,10 @@ def _samples(page: TiffPage) -> np.ndarray:
     if page.dtype is None or page.dtype.kind == "c" or page.imagedepth > 1:
         raise Refused("It holds a volume or measurements, not a picture. Export it as RGB.")
     planes, _, height, width, _ = page.shaped
-    values = page.asarray(squeeze=False, maxworkers=1).reshape(planes, height, width, -1)
+    try:
+        values = page.asarray(squeeze=False, maxworkers=1).reshape(planes, height, width, -1)
+    except NotImplementedError as error:
+        raise Refused(f"It is a rare kind of TIFF ({error}). Save it again as RGB.") from error
     values = values.view(np.uint8) if values.dtype == bool else values
     return np.moveaxis(values[..., 0], 0, -1) if planes > 1 else values[0]
 
@@ -136,7 +139,8 @@ def _raster(page: TiffPage) -> Raster:
 
 
 def _levels(page: TiffPage, raster: Raster, whites: Sequence[float]) -> Levels | None:
-    kind, bits = raster.values.dtype.kind, int(np.max(page.bitspersample))
+    kind = raster.values.dtype.kind
+    bits = page.bitspersample if np.isscalar(page.bitspersample) else 8  # 5, 6 and 5 come scaled
     whole = None if kind == "f" else full_range(bits, kind == "i")
     if raster.space not in ("L", "RGB") or (whole and bits not in (16, 32, 64)):
         return whole
