@@ -59,7 +59,7 @@ def test_names_given_leaf_by_leaf(stored, monkeypatch):
     monkeypatch.setenv("TEXTURE_APP_HOME", str(stored / "leaves"))
     pages = open_collection(stored / "leaves/sheets")
     choice = session.load_cutting(pages)
-    cut = editing.with_stored_labels(cut_collection(pages, choice.windows, choice.regions))
+    cut = cut_collection(pages, choice.windows, choice.regions)
     then = json.loads((stored / "more-answers.json").read_text("utf-8"))["leaves"]
     assert {(s.name, s.leaf, s.label) for s in cut.samples} == {
         (name, leaf, label) for name, leaf, _, label in then

@@ -6,7 +6,8 @@ import pytest
 from texture_app.data.demo import demo_folder
 from texture_app.errors import UserError
 from texture_app.export.copies import copy_by_species
-from texture_app.labels.editing import label_specimens, rename_species, with_stored_labels
+from texture_app.labels.editing import label_specimens, rename_species
+from texture_app.labels.labelled import with_stored_labels
 from texture_app.model.prediction import Prediction
 from texture_app.workspace.collections import open_and_remember, open_collection
 from texture_app.workspace.exports import export_labels, table_rows
