@@ -16,6 +16,7 @@ from texture_app.features.augmentation import View
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Descriptors, Extractor
+from texture_app.features.vector_cache import remembered_vectors
 from texture_app.leaves.framing import cutting_profile, one_picture_each
 from texture_app.model.describer import Describer, fit_describer
 from texture_app.model.planning import plan
@@ -41,6 +42,17 @@ def describe_all(
     return fit_describer(recipe, sources, plans, views, extractor, {}, progress.part(0.02, 1))
 
 
+def vectors_of_all(samples: Sequence[Sample], progress: Progress) -> Tensor:
+    """`describe_all` with `default`, kept on disk for maps, suggestions and suspects to share."""
+    recipe = RECIPES["default"]
+    return remembered_vectors(
+        lambda: describe_all(samples, recipe, progress)[1],
+        samples,
+        recipe,
+        plan(recipe, samples, None, progress.part(0, 0))[0],
+    )
+
+
 def neighbour_codes(samples: Sequence[Sample], vectors: Tensor, progress: Progress) -> Tensor:
     """Each image's code, from an autoencoder that is fitted on these images without labels."""
     groups = group_ids([replace(sample, label=None) for sample in samples])
@@ -60,7 +72,7 @@ def with_codes(vectors: Tensor, codes: Tensor) -> Tensor:
 
 def texture_alone(samples: Sequence[Sample], progress: Progress) -> np.ndarray:
     """Vectors for a map that no model or label has shaped."""
-    vectors = describe_all(samples, RECIPES["default"], progress.part(0, 0.9))[1]
+    vectors = vectors_of_all(samples, progress.part(0, 0.9))
     codes = neighbour_codes(samples, vectors, progress.part(0.9, 1))
     return with_codes(sketch(vectors, EMBEDDING_SIZE // 2), codes).numpy()
 

@@ -9,10 +9,9 @@ from torch import Tensor
 from texture_app.data.samples import Sample
 from texture_app.encoding.arrays import inner_products, sketch
 from texture_app.errors import UserError
-from texture_app.insight.embedding import describe_all, neighbour_codes
+from texture_app.insight.embedding import neighbour_codes, vectors_of_all
 from texture_app.insight.twins import Twins
 from texture_app.progress import Progress
-from texture_app.recipes import RECIPES
 
 EXACT_IMAGES = 2500  # of more, the kernel is Nyström's approximation, from sketches
 LANDMARKS, SKETCH_SIZE = 1024, 4096
@@ -42,7 +41,7 @@ def kernel_of(samples: Sequence[Sample], progress: Progress) -> ImageKernel:
             f"Suggestions and suspects compare up to {MOST_IMAGES:,} images, and here are "
             f"{len(samples):,}. Work on a part of the folder at a time."
         )
-    vectors = describe_all(samples, RECIPES["default"], progress.part(0, 0.9))[1]
+    vectors = vectors_of_all(samples, progress.part(0, 0.9))
     codes = neighbour_codes(samples, vectors, progress.part(0.9, 1))
     return ImageKernel(tuple(samples), *factor_kernel(vectors), codes)
 
