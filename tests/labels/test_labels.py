@@ -12,14 +12,13 @@ from PIL import Image
 from texture_app.errors import UserError
 from texture_app.labels import store
 from texture_app.labels.editing import (
-    determinations,
     history,
     label_specimens,
     rename_species,
     restore,
     undo,
-    with_stored_labels,
 )
+from texture_app.labels.labelled import determinations, with_stored_labels
 from texture_app.workspace.collections import open_and_remember, open_collection
 
 

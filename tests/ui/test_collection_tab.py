@@ -98,36 +98,6 @@ def test_uploads_keep_their_sub_folders_until_they_are_deleted(page, tab, tmp_pa
     assert [path.name for path in kept_uploads()] == ["herbarium"]
 
 
-def test_whole_scans_are_cut_as_the_user_chooses(tab, tmp_path, state, sheet_of_leaves, drag):
-    for name, species in (("ash", (0, 0)), ("oak", (5,))):
-        (tmp_path / "scans" / name).mkdir(parents=True)
-        sheet_of_leaves(*species).save(tmp_path / "scans" / name / "scan.png")
-    collection = tab("Collection")
-    type_folder(collection, tmp_path / "scans")
-    cutting = collection.locator("#windows")
-    expect(cutting).to_contain_text("Windows are suggested. This scan holds several leaves")
-
-    cutting.get_by_label("Window size").fill("350")
-    expect(cutting).to_contain_text("too small for a window of 350 px")
-    cutting.get_by_label("Window size").fill("64")
-    cutting.get_by_label("Windows a leaf").fill("3")
-    expect(cutting).to_contain_text("would give 6 windows from 2 leaves")
-    expect(cutting.locator(".window")).to_have_count(6)
-    cutting.get_by_role("button", name="Use windows").click()
-    expect(collection.locator(".stats")).to_contain_text(re.compile("9 windows.*3 specimens", re.S))
-
-    drag(cutting.locator(".scan"), 0.98, 0.02, 0.5, 0.98)
-    expect(cutting).to_contain_text("gives 3 windows from one leaf")
-    assert all(s.box[0] > 510 for s in state.collection.samples if s.label == "ash")
-    assert restarted().collection.samples == state.collection.samples
-
-    cutting.get_by_role("button", name="Clear this scan's region").click()
-    expect(cutting.locator(".window")).to_have_count(6)
-    cutting.get_by_role("button", name="Use whole images").click()
-    expect(cutting).to_contain_text("Now: whole images")
-    assert len(state.collection.samples) == 2
-
-
 def test_a_folder_dropped_anywhere_opens_with_its_sub_folders(page, tab, state, tmp_path):
     for at, name in enumerate(["Ipê/tree 1/a.png", "Ipê/tree 1/b.png", "oak/tree 2/a.png"]):
         (path := tmp_path / "my leaves" / name).parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
@@ -63,6 +64,7 @@ def writing() -> Iterator[Connection]:
             backups.back_up_daily(db)
             db.execute("BEGIN IMMEDIATE")
             yield db
+            db.save("settings", [("write", uuid.uuid4().hex)] if db.writes else [])
             db.execute("COMMIT")
             backups.repeat_writes(db)
 
@@ -73,6 +75,14 @@ def rehearsing() -> Iterator[Connection]:
     with reading() as db, closing(Connection()) as copy:
         db.backup(copy)
         yield copy
+
+
+def change_stamp(db: Connection) -> object:
+    """Differs after any write of ours, however soon, and after one by another program."""
+    write = db.execute("SELECT value FROM settings WHERE name = 'write'").fetchone()
+    path = store_path()
+    status = path.stat() if path.exists() else None
+    return write, path, status and (status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def restore() -> str:

@@ -12,7 +12,7 @@ from texture_app.labels import store
 from texture_app.labels.changes import Edit, Labelling, Naming, Renaming
 from texture_app.labels.classes import class_names
 from texture_app.labels.history import replay
-from texture_app.labels.labelled import as_labelled, determinations, with_stored_labels
+from texture_app.labels.labelled import as_labelled, determinations, standing_of
 from texture_app.labels.places import leaves_by_page
 
 LONGEST_NAME = 200
@@ -57,7 +57,9 @@ def label_specimens(
         raise UserError(f"The collection has no specimen {missing[0]}. Open it again.")
     if not names:
         raise UserError("No specimen is chosen. Choose one or more.")
-    spelling = {label.casefold(): label for label in with_stored_labels(collection).classes}
+    given = standing_of(collection).whole.values()  # perhaps since this collection was read
+    known = {*collection.classes, *filter(None, {one.label for one in given})}
+    spelling = {name.casefold(): name for name in (*sorted(known), *collection.classes)}
     by_label = defaultdict(list)
     for specimen, typed in names.items():
         label = None if typed is None else _checked(typed)

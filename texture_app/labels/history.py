@@ -94,8 +94,19 @@ class Standing:
         return others | found
 
     def beneath_leaves(self, image: str, page: Sample) -> Determination:
-        label = page.label and self.renamed.get(page.label, page.label)
-        return self.given(image, page.name) or _unsigned(label, "names")
+        return self.given(image, page.name) or _unsigned(
+            page.label and self.renamed.get(page.label, page.label), "names"
+        )
+
+    def with_labellings(self, edits: Sequence[Edit]) -> "Standing | None":
+        """A copy that has these edits too. None unless they all give names, which is quick."""
+        leaves = {image: dict(own) for image, own in self.leaves.items()}
+        copy = replace(self, leaves=leaves, all_leaves=set(self.all_leaves), whole=dict(self.whole))
+        for edit in edits:
+            if edit.undone or not isinstance(edit.change, Labelling):
+                return None
+            copy.label(edit.change, edit)
+        return copy
 
     def label(self, labelling: Labelling, edit: Edit) -> None:
         for image, seen in labelling.seen.items():

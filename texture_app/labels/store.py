@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from texture_app.data.naming import counted
 from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError
 from texture_app.labels.changes import Change, Edit
-from texture_app.labels.database import DamagedLabels, reading, store_path, writing
+from texture_app.labels.database import DamagedLabels, change_stamp, reading, store_path, writing
 from texture_app.labels.history import Standing, replay
 from texture_app.labels.places import Place
 from texture_app.labels.schema import (
@@ -51,6 +50,16 @@ class History(NamedTuple):
     damaged: int  # rows that were left out
 
 
+class _Read(NamedTuple):
+    stamp: object
+    rows: list[Row]
+    history: History
+
+
+_read: dict[str, _Read] = {}  # by record
+_REMEMBERED = 8
+
+
 def record_id(collection: Collection) -> str | None:
     """None for a collection that passes the store by, as one opened with a sheet does."""
     return collection.record if isinstance(collection, LabelledCollection) else None
@@ -64,18 +73,30 @@ def require_record(collection: Collection) -> str:
 
 
 def read_history(record: str | None) -> History:
+    """Every label asks several times, so rows are read again only once the file has changed."""
     if not record:
-        return _history(())
+        return History((), Standing(), 0)
     with reading() as db:
+        stamp, earlier = change_stamp(db), _read.get(record)
+        if earlier and earlier.stamp == stamp:
+            return earlier.history
         query = "SELECT * FROM edits WHERE collection = ? ORDER BY number"
-        rows = tuple(db.execute(query, [record]))
-    return _history(rows)
+        rows = db.execute(query, [record]).fetchall()
+    if earlier and rows[: len(earlier.rows)] == earlier.rows:
+        history = _continued(earlier.history, rows[len(earlier.rows) :])
+    else:
+        history = _continued(read_history(None), rows)
+    if record not in _read and len(_read) >= _REMEMBERED:
+        _read.clear()
+    _read[record] = _Read(stamp, rows, history)
+    return history
 
 
-@lru_cache(maxsize=4)
-def _history(rows: tuple[Row, ...]) -> History:
-    edits = tuple(filter(None, map(edit_of, rows)))
-    return History(edits, replay(edits), len(rows) - len(edits))
+def _continued(history: History, rows: list[Row]) -> History:
+    new = tuple(filter(None, map(edit_of, rows)))
+    edits = history.edits + new
+    standing = history.standing.with_labellings(new) or replay(edits)
+    return History(edits, standing, history.damaged + len(rows) - len(new))
 
 
 def read_record(record: str | None) -> Record:

@@ -18,6 +18,7 @@ from texture_app.data.samples import Collection, Sample
 from texture_app.errors import UserError, WrongType
 from texture_app.labels import store
 from texture_app.labels.changes import Joining
+from texture_app.labels.classes import class_names
 from texture_app.labels.database import DamagedLabels, Unwritable, rehearsing, writing
 from texture_app.labels.editing import history
 from texture_app.labels.history import Standing
@@ -75,7 +76,7 @@ def open_collection(
                 with rehearsing() as db:
                     record, _ = claim_record(db, found)
                 found = _by_stored_pattern(found, record.pattern, read)
-        return with_stored_labels(found)
+        return with_stored_labels(_recounted(found))
 
     pages = _open(path, pattern, progress)
     notes = []
@@ -155,7 +156,7 @@ def _open(folder: Path | str, pattern: str | None, progress: Progress) -> Labell
             if was_at:
                 note = f"This collection was at {was_at}. Its names and settings have come along."
                 found = replace(found, notes=(note, *found.notes))
-            return _on_record(found, record.id)
+            return _on_record(_recounted(found), record.id)
     pages = {(page.name, page.page): page for page in found.samples}
     return with_stored_labels(LabelledCollection(**vars(found), fixed=Standing(), as_found=pages))
 
@@ -210,6 +211,13 @@ def _image_notes(images: Recognised, standing: Standing) -> list[str]:
         "Files that hold another picture than when they were named, and so count as new": changed,
     }
     return [f"{what}: {listed(files)}." for what, files in listings.items() if files]
+
+
+def _recounted(found: Collection) -> Collection:
+    """Reading counts each spelling as a class."""
+    classes = set(class_names(page.label for page in found.samples).values()) - {None}
+    read, joined = (f"Found {counted(len(names), 'class')}," for names in (found.classes, classes))
+    return replace(found, notes=tuple(note.replace(read, joined) for note in found.notes))
 
 
 def _by_stored_pattern(
