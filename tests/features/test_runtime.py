@@ -1,13 +1,14 @@
 import subprocess
 import sys
+from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
 import torch
 
 from texture_app.data.demo import draw_window
-from texture_app.features import conversion, hardware
-from texture_app.features.backbone import load_backbone
+from texture_app.features import conversion, hardware, runtime
+from texture_app.features.backbone import ConvertedBackbone, load_backbone
 from texture_app.features.conversion import converted, formats_for, graph_of
 from texture_app.features.network import GLOBAL, Network
 from texture_app.features.pixels import to_pixels
@@ -45,17 +46,31 @@ def test_a_converted_network_gives_what_torch_gives(name, number_format, most_er
 
 
 @on_openvino
-def test_a_converted_network_loads_neither_timm_nor_telemetry_and_stays_offline():
-    load_backbone(DINOV2_SMALL, find_weights(DINOV2_SMALL), SIZE)
+def test_a_converted_network_loads_neither_timm_nor_telemetry_and_stays_offline(
+    monkeypatch, tmp_path
+):
+    backbone = load_backbone(DINOV2_SMALL, find_weights(DINOV2_SMALL), SIZE)
+    graph = graph_of(backbone.conversion)
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path))
+    monkeypatch.setattr(runtime.constants, "HF_ASSETS_CACHE", str(tmp_path))
+    monkeypatch.setattr(runtime, "_used", set())
+    runtime.STORE.put(graph, graph=conversion.program_of(backbone.conversion, []).graph)
+    formats = formats_for(DINOV2_SMALL, SIZE)
+    ConvertedBackbone(converted(DINOV2_SMALL, find_weights(DINOV2_SMALL), SIZE, formats)).prepare(
+        [0]
+    )
     script = f"""
 import sys
 events = []
 sys.addaudithook(lambda event, _: event.startswith(("socket.", "os.fork")) and events.append(event))
+from texture_app.features import runtime
+runtime.compile_ahead()
+assert runtime._guessed and "torch" not in sys.modules
 from PIL import Image
 from texture_app.features.sources import BackboneSource, SILENT
 source = BackboneSource.of({DINOV2_SMALL!r}, {SIZE}, (), SILENT)
 source.maps([Image.new("RGB", (8, 8))], [0])
-assert "openvino" in sys.modules and not events, events
+assert not runtime._guessed and not events, events
 assert not sys.modules.get("timm") and not sys.modules.get("openvino_telemetry")
 """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -92,7 +107,7 @@ def test_the_number_format_follows_the_processor(
 
 @pytest.fixture
 def empty_store(tmp_path, monkeypatch):
-    monkeypatch.setattr(conversion.constants, "HF_ASSETS_CACHE", str(tmp_path))
+    monkeypatch.setattr(runtime.constants, "HF_ASSETS_CACHE", str(tmp_path))
     return tmp_path / "texture-app"
 
 
@@ -100,11 +115,10 @@ def empty_store(tmp_path, monkeypatch):
 def test_a_format_that_computes_wrongly_is_passed_over_and_damage_is_mended(
     empty_store, monkeypatch
 ):
-    compiled = conversion.Compiled
-
-    def faulty(graph, layers, bfloat16):
-        run = compiled(graph, layers, False)
-        return lambda *given: [grid * (1 + bfloat16) for grid in run(*given)]
+    def faulty(program, graph):
+        sound = runtime.Compiled(replace(program, bfloat16=False), graph)
+        blind = Mock(shapes=sound.shapes, side_effect=lambda image, out: sound(0 * image, out))
+        return blind if program.bfloat16 else sound
 
     monkeypatch.setattr(conversion, "Compiled", faulty)
     chosen = converted(RESNET, find_weights(RESNET), (32, 32), ("bfloat16", "float32"))
@@ -112,7 +126,7 @@ def test_a_format_that_computes_wrongly_is_passed_over_and_damage_is_mended(
     whole = graph_of(chosen)
     largest = max(empty_store.iterdir(), key=lambda path: path.stat().st_size)
     largest.write_bytes(largest.read_bytes()[:1000])
-    assert graph_of(chosen).weights == whole.weights
+    assert graph_of(chosen).partition(b"\0")[2] == whole.partition(b"\0")[2]
 
 
 def test_a_network_that_does_not_convert_runs_on_torch_and_is_tried_once(empty_store, monkeypatch):

@@ -9,11 +9,18 @@ import torch
 from torch import Tensor
 
 from texture_app.errors import UserError, is_out_of_memory
-from texture_app.features.conversion import Conversion, converted, formats_for, graph_of
+from texture_app.features.conversion import (
+    Conversion,
+    converted,
+    formats_for,
+    graph_of,
+    program_of,
+    run_compiled,
+)
 from texture_app.features.hardware import device, lane, precision
 from texture_app.features.network import GLOBAL, Network, Size
 from texture_app.features.passes import in_passes
-from texture_app.features.runtime import Compiled
+from texture_app.features.runtime import Compiled, compiled
 from texture_app.features.weights import weights_digest
 from texture_app.progress import SILENT, Progress
 
@@ -61,12 +68,12 @@ class ConvertedBackbone:
             outputs = frozenset([*range(depth + 1), *[GLOBAL] * (depth == last)])
         with self._lock:
             if outputs not in self._compiled:
-                graph, bfloat16 = graph_of(self.conversion), "bfloat16" in self.number_format
-                self._compiled[outputs] = Compiled(graph, sorted(outputs), bfloat16)
+                program = program_of(self.conversion, outputs)
+                self._compiled[outputs] = compiled(program, lambda: graph_of(self.conversion))
             return self._compiled[outputs]
 
     def __call__(self, pixels: Tensor, layers: Sequence[int]) -> list[Tensor]:
-        return self.prepare(layers)(pixels, layers)
+        return run_compiled(self.prepare(layers), pixels, layers)
 
 
 Backbone = TorchBackbone | ConvertedBackbone

@@ -1,25 +1,27 @@
 """Choosing a number format for this processor, and converting a network to it, once."""
 
 import math
-import os
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import torch
-from huggingface_hub import constants
 from pydantic import TypeAdapter
 from torch import Tensor
 
-from texture_app.cache import Cache
+from texture_app.encoding.parallel import WORKERS, parallel_map
 from texture_app.errors import is_out_of_memory
 from texture_app.features.hardware import CPU, float32_only, has_avx2, precision
 from texture_app.features.network import GLOBAL, Network, Size
 from texture_app.features.quantisation import PICTURES, drawn_picture, quantise
-from texture_app.features.runtime import Compiled, Graph, convert
+from texture_app.features.runtime import STORE, Compiled, Program, convert
 from texture_app.features.weights import weights_digest
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import DINOV2_BASE, DINOV2_SMALL
+from texture_app.storage import named_digest
 
 VERSION = 1  # raise it when a conversion would give other values
 QUANTISED = (DINOV2_SMALL, DINOV2_BASE)  # whose accuracy in int8 has been measured
@@ -37,17 +39,6 @@ class Conversion:
     strides: tuple[int, ...]
 
 
-class _Store(Cache):
-    """Beside the hub's weights, and like them shared by all workspaces, if that can be written."""
-
-    @property
-    def folder(self) -> Path:
-        assets = Path(constants.HF_ASSETS_CACHE)
-        nearest = next(place for place in (assets, *assets.parents) if place.exists())
-        return assets / "texture-app" if os.access(nearest, os.W_OK) else super().folder
-
-
-_STORE = _Store("networks", 2e9)
 _CHOICE = TypeAdapter(tuple[str, tuple[int, ...], tuple[int, ...]] | None)
 
 
@@ -75,8 +66,8 @@ def converted(
             progress(stage, 0.3)
             conversion = Conversion(name, weights, size, number_format, (), ())
             try:
-                run = Compiled(graph_of(conversion), layers, "bfloat16" in number_format)
-                if all(map(_is_close, run(picture, layers), expected)):
+                program = Compiled(program_of(conversion, layers), graph_of(conversion))
+                if all(map(_is_close, run_compiled(program, picture, layers), expected)):
                     return number_format, network.channels, network.strides
             except Exception as error:  # the tracer and the converter raise errors of every type
                 if is_out_of_memory(error) or isinstance(error, OSError):
@@ -85,22 +76,43 @@ def converted(
 
     if not formats:
         return None
-    choice = _STORE.remembered(_CHOICE, choose, formats=formats, **_key(name, weights, size))
+    choice = STORE.remembered(_CHOICE, choose, formats=formats, **_key(name, weights, size))
     return choice and Conversion(name, weights, size, *choice)
 
 
-def graph_of(conversion: Conversion) -> Graph:
-    name, weights, size = conversion.backbone, conversion.weights, conversion.size
-    int8 = conversion.number_format.startswith("int8")
-    key = _key(name, weights, size) | {"int8": int8}
-    if stored := _STORE.get(**key):
-        return Graph(*stored.split(b"\0", 1))
-    network = Network(name, weights, size)
-    if int8:
-        quantise(network, size)
-    graph = convert(network, drawn_picture(0, size))
-    _STORE.put(graph.structure + b"\0" + graph.weights, **key)
+def program_of(conversion: Conversion, layers: Iterable[int]) -> Program:
+    bfloat16 = "bfloat16" in conversion.number_format
+    return Program(_graph_key(conversion), tuple(sorted(layers)), bfloat16, WORKERS)
+
+
+def graph_of(conversion: Conversion) -> bytes:
+    """Its outputs are `Network.forward`'s."""
+    if stored := STORE.get(graph=_graph_key(conversion)):
+        return stored
+    network = Network(conversion.backbone, conversion.weights, conversion.size)
+    if conversion.number_format.startswith("int8"):
+        quantise(network, conversion.size)
+    example = drawn_picture(0, conversion.size)
+    with warnings.catch_warnings(action="ignore"):
+        graph = convert(torch.jit.trace(network, example, check_trace=False, strict=False), example)
+    STORE.put(graph, graph=_graph_key(conversion))
     return graph
+
+
+def run_compiled(program: Compiled, pixels: Tensor, layers: Sequence[int]) -> list[Tensor]:
+    """As `Network.forward`, with an image on each core."""
+    maps = {at: np.empty((len(pixels), *program.shapes[at]), np.float32) for at in layers}
+
+    def run(image: int) -> None:
+        program(pixels[image].numpy(), {at: grids[image] for at, grids in maps.items()})
+
+    list(parallel_map(run, range(len(pixels))))
+    return [torch.from_numpy(maps[at]) for at in layers]
+
+
+def _graph_key(conversion: Conversion) -> str:
+    key = _key(conversion.backbone, conversion.weights, conversion.size)
+    return named_digest(int8=conversion.number_format.startswith("int8"), **key)
 
 
 def _key(name: str, weights: Path, size: Size) -> dict[str, object]:

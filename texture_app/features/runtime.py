@@ -1,75 +1,109 @@
-"""Networks on OpenVINO, which serves x86 processors: converting one, and running the result."""
+"""OpenVINO, which serves x86 processors: its converted graphs, their store, and running them.
 
+Nothing here needs torch, so a network can compile while torch is still being imported.
+"""
+
+import os
 import sys
 import tempfile
 import threading
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import torch
-from torch import Tensor
+import numpy as np
+from huggingface_hub import constants
+from pydantic import TypeAdapter, ValidationError
 
-from texture_app.encoding.parallel import WORKERS, parallel_map
-from texture_app.features.network import Network
+from texture_app.cache import Cache
+
+
+class _Store(Cache):
+    """Beside the hub's weights, and like them shared by all workspaces, if that can be written."""
+
+    @property
+    def folder(self) -> Path:
+        assets = Path(constants.HF_ASSETS_CACHE)
+        nearest = next(place for place in (assets, *assets.parents) if place.exists())
+        return assets / "texture-app" if os.access(nearest, os.W_OK) else super().folder
+
+
+STORE = _Store("networks", 2e9)
 
 
 @dataclass(frozen=True)
-class Graph:
-    """A network in OpenVINO's format, for one image. Its outputs are `Network.forward`'s."""
+class Program:
+    """What to compile."""
 
-    structure: bytes
-    weights: bytes
+    graph: str  # its key in the store
+    outputs: tuple[int, ...]
+    bfloat16: bool
+    streams: int  # how many images run at once, on a core each
 
 
-def convert(network: Network, example: Tensor) -> Graph:
+_PROGRAM = TypeAdapter(Program)
+_guessed: dict[Program, "Future[Compiled]"] = {}
+_used: set[Program] = set()
+
+
+def convert(traced: Any, example: Any) -> bytes:
+    """The graph of a traced torch module, for inputs like the example: its XML, then weights."""
     openvino = _openvino()
-    with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:
-        traced = torch.jit.trace(network, example, check_trace=False, strict=False)
-        model = openvino.convert_model(traced, example_input=example, input=list(example.shape))
+    model = openvino.convert_model(traced, example_input=example, input=list(example.shape))
+    with tempfile.TemporaryDirectory() as folder:
         openvino.save_model(model, Path(folder, "graph.xml"), compress_to_fp16=False)
-        return Graph(*(Path(folder, f"graph.{kind}").read_bytes() for kind in ("xml", "bin")))
+        return b"\0".join(Path(folder, f"graph.{kind}").read_bytes() for kind in ("xml", "bin"))
 
 
 class Compiled:
-    """Some of a graph's layers. Any thread may call it, and each image takes one core."""
+    """Any thread may call it."""
 
-    def __init__(self, graph: Graph, layers: Sequence[int], bfloat16: bool) -> None:
-        openvino = _openvino()
-        whole = _core().read_model(graph.structure, graph.weights)
-        results = [whole.get_results()[layer] for layer in layers]
+    def __init__(self, program: Program, graph: bytes) -> None:
+        whole = _core().read_model(*graph.split(b"\0", 1))
+        results = [whole.get_results()[at] for at in program.outputs]
         settings = {
-            "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32",
-            "INFERENCE_NUM_THREADS": WORKERS,
-            "NUM_STREAMS": WORKERS,
+            "INFERENCE_PRECISION_HINT": "bf16" if program.bfloat16 else "f32",
+            "INFERENCE_NUM_THREADS": program.streams,
+            "NUM_STREAMS": program.streams,
             "ENABLE_CPU_PINNING": False,
         }
-        self.layers = list(layers)
-        self._model = _core().compile_model(
-            openvino.Model(results, whole.get_parameters()), "CPU", settings
-        )
-        self._idle_requests: list[Any] = []
+        model = _openvino().Model(results, whole.get_parameters())
+        self._model = _core().compile_model(model, "CPU", settings)
+        self._places = {at: place for place, at in enumerate(program.outputs)}
+        self.shapes = {at: list(self._model.output(p).shape)[1:] for at, p in self._places.items()}
+        self._idle: list[Any] = []
         self._lock = threading.Lock()
 
-    def __call__(self, pixels: Tensor, layers: Sequence[int]) -> list[Tensor]:
-        """From (n, height, width, 3) bytes to an (n, rows, columns, channels) for each layer."""
-        places = [self.layers.index(layer) for layer in layers]
-        maps = [torch.empty(len(pixels), *list(self._model.output(at).shape)[1:]) for at in places]
+    def __call__(self, image: np.ndarray, outputs: dict[int, np.ndarray]) -> None:
+        """Fills the outputs, which have the `shapes`."""
+        with self._lock:
+            request = self._idle.pop() if self._idle else self._model.create_infer_request()
+        found = request.infer([image[None]], share_outputs=True)
+        for at, output in outputs.items():
+            output[...] = found[self._places[at]][0]
+        self._idle.append(request)
 
-        def run(image: int) -> None:
-            with self._lock:
-                idle = self._idle_requests
-                request = idle.pop() if idle else self._model.create_infer_request()
-            found = request.infer([pixels[image : image + 1].numpy()], share_outputs=True)
-            for grids, place in zip(maps, places, strict=True):
-                grids.numpy()[image] = found[place][0]
-            idle.append(request)
 
-        list(parallel_map(run, range(len(pixels))))
-        return maps
+def compile_ahead() -> None:
+    """Start on the program that the last process wanted first, as this one likely will too."""
+    with suppress(ValidationError):
+        program = _PROGRAM.validate_json(STORE.get(program="first") or b"")
+        if not (_used or _guessed) and (graph := STORE.get(graph=program.graph)):
+            _core()  # two threads must not import at once
+            _guessed[program] = ThreadPoolExecutor(1).submit(Compiled, program, graph)
+
+
+def compiled(program: Program, graph: Callable[[], bytes]) -> Compiled:
+    if not _used:
+        STORE.put(_PROGRAM.dump_json(program), program="first")
+    _used.add(program)
+    guess = _guessed.pop(program, None)
+    _guessed.clear()
+    return guess.result() if guess else Compiled(program, graph())
 
 
 @cache
