@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
 
-from texture_app.data.images import file_digest
+from texture_app.data.contents import file_digest
 from texture_app.data.levels import telling_folders
 from texture_app.data.samples import Collection, Sample
 from texture_app.labels.database import DamagedLabels, reading
