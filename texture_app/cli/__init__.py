@@ -14,6 +14,7 @@ from texture_app.cli.arguments import build_parser
 from texture_app.errors import UserError, is_out_of_memory
 
 INTERRUPTED = 130
+_RUN_A_NETWORK = ("classify", "evaluate", "leaves", "test", "train")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +50,8 @@ def _run(arguments: Namespace) -> None:
     from texture_app.data.changes import ChangedFiles
     from texture_app.data.images import ChangedImage
 
+    if arguments.command in _RUN_A_NETWORK:
+        import_module("texture_app.features.runtime").compile_ahead()
     commands = import_module(f"texture_app.cli.commands.{arguments.subject}")
     usual, changed = warnings.showwarning, set()
     with warnings.catch_warnings():
