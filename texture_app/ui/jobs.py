@@ -18,6 +18,10 @@ _STOPPING_SECONDS = 5
 ACTING_TAB: ContextVar[str | None] = ContextVar("acting_tab", default=None)  # set by panel.py
 
 
+class Caution(str):
+    """What a job returns that has done its work, for a message that stays until it is dismissed."""
+
+
 @dataclass
 class Job:
     name: str
@@ -37,6 +41,10 @@ class Job:
     def hear(self, stage: str, fraction: float) -> None:
         self.stage, self.fraction = stage, max(self.fraction, fraction)
         self.pace.note(self.fraction)
+
+    @property
+    def cautions(self) -> bool:
+        return isinstance(self.message, Caution)
 
     @property
     def seconds_left(self) -> float | None:

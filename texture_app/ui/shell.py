@@ -35,7 +35,7 @@ class JobTray(Panel):
     def pulse(self) -> Reply:
         """Asked again and again, it is how a page learns that anything has changed."""
         self.state.follow_labels()
-        keys = ("id", "status", "tab", "origin", "message")
+        keys = ("id", "status", "tab", "origin", "message", "cautions")
         jobs = [{key: getattr(job, key) for key in keys} for job in self.state.jobs.all()]
         html = render(self.template, state=self.state)
         return Reply(data={"version": self.state.version, "jobs": jobs, "html": html})

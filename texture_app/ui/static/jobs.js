@@ -4,10 +4,10 @@ let announced; // the jobs that have ended
 let busy = false;
 let [asked, heard] = [0, 0];
 
-function announce({ status, message, tab, origin }) {
+function announce({ status, message, cautions, tab, origin }) {
   if (status === "cancelled") toast("Cancelled.");
   if (status !== "done") return;
-  if (message) toast(message);
+  if (message && !cautions) toast(message);
   if (tab && origin === currentTab()) goToTab(tab); // unless the user has moved on
 }
 
