@@ -67,9 +67,12 @@ def test_everything_that_can_be_exported(trained, state, page, tab, tmp_path):
     export.get_by_label("Copy into").fill(f'"{tmp_path / "sorted"}"')
     page.get_by_role("button", name="Dismiss").click()
     export.get_by_role("button", name="Copy the images").click()
-    page.wait_for_function("!document.querySelector('#export-tab [aria-busy]')")
-    assert state.jobs.all()[-1].ended.wait(60)
+    expect(page.locator(".toast", has_text="Copied 108 files")).to_be_visible()
     assert len(list((tmp_path / "sorted" / "Poa annua").rglob("*.png"))) == 18
+    rename_species(state.collection, "Poa annua", "Poa trivialis")
+    state.labels_changed()
+    export.get_by_role("button", name="Copy the images").click()
+    expect(page.locator(".jobs")).to_contain_text("no longer have: 18 files in Poa annua.")
 
     assert load_model(download("Save the model")).classes == tuple(state.collection.classes)
     assert "Synthetica punctata" in download("Save the report").read_text("utf-8")

@@ -8,16 +8,17 @@ from typing import Any, Literal
 import numpy as np
 
 from texture_app.data.folders import clean_path
-from texture_app.data.naming import counted
+from texture_app.data.naming import counted, listed
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
-from texture_app.export.copies import copy_by_species, safe_name
+from texture_app.export.copies import copy_by_species, outdated_copies, safe_name
 from texture_app.export.darwin_core import BASES, lacking
 from texture_app.export.vectors import write_vectors
 from texture_app.model.prediction import Prediction
 from texture_app.progress import Progress
 from texture_app.ui.downloads import saved_model
 from texture_app.ui.files import export_path
+from texture_app.ui.jobs import Caution
 from texture_app.ui.panel import Panel, Reply, action
 from texture_app.ui.rendering import title_of
 from texture_app.ui.state import State
@@ -128,9 +129,15 @@ class Files(Panel):
 
         def work(progress: Progress) -> str:
             copied = copy_by_species(collection, folder, progress)
-            if not copied:
-                return f"Every file is in {folder} already."
-            return f"Copied {counted(copied, 'file')} to {folder}."
+            said = f"Copied {counted(copied, 'file')} to {folder}."
+            said = said if copied else f"Every file is in {folder} already."
+            if outdated := outdated_copies(collection, folder):
+                places = listed(f"{counted(n, 'file')} in {name}" for name, n in outdated.items())
+                return Caution(
+                    f"{said} But earlier copies lie under names that they no longer have: "
+                    f"{places}. Delete those, or copy into an empty folder."
+                )
+            return said
 
         self.state.jobs.start("copy", "Copying the images", work)
 
