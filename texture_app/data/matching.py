@@ -1,20 +1,15 @@
 """Which image each row of a label sheet is about."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from texture_app.data.naming import clean_name, listed, stem_of
 from texture_app.data.samples import Sample
+from texture_app.data.sheets import SheetRow
 from texture_app.errors import UserError
-
-if TYPE_CHECKING:
-    from texture_app.data.sheets import SheetRow
 
 _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+)(?:[.,]0{1,2}|\.0+)?")
 

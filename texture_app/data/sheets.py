@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from texture_app.data.binomials import with_genus, with_infraspecific
-from texture_app.data.matching import match_rows as match_rows
 from texture_app.data.naming import clean_name, listed, unify_case
 from texture_app.data.tables import Table, read_table
 from texture_app.data.workbooks import UNCALCULATED, Row
@@ -53,9 +52,7 @@ _DARWIN_CORE = {
     "specificepithet",
 }
 _TAXONOMIC_CLASS = re.compile(r"\w+(opsida|phyceae|mycetes|cotyledon(eae|es|ae))", re.IGNORECASE)
-MISSING = _MISSING = frozenset(
-    {"", "NA", "N/A", "n/a", "#N/A", "#NV", "#N/D", "NaN", "nan", "NULL"}
-)
+MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "#NV", "#N/D", "NaN", "nan", "NULL"})
 _ERROR = re.compile(r"#[¡¿]?[^\W\d_][\w/]*[!?]|#(N/[ADB]|NV|Н/Д|GETTING_DATA)|Err:\d{3}|#{3,}")
 
 
