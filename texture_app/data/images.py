@@ -13,7 +13,7 @@ from typing import NamedTuple
 from PIL import Image, UnidentifiedImageError
 
 from texture_app.data.colour import Raster, is_grey, to_srgb
-from texture_app.data.contents import Contents, file_digest  # noqa: F401
+from texture_app.data.contents import Contents
 from texture_app.data.cutouts import render_cutout
 from texture_app.data.decoders.page import DAMAGED, TOO_LARGE, Density, Pages, Refused, StoredPage
 from texture_app.data.depth import find_depth
