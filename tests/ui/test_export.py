@@ -74,7 +74,7 @@ def test_everything_that_can_be_exported(trained, state, page, tab, tmp_path):
     export.get_by_role("button", name="Copy the images").click()
     expect(page.locator(".jobs")).to_contain_text("no longer have: 18 files in Poa annua.")
 
-    assert load_model(download("Save the model")).classes == tuple(state.collection.classes)
+    assert load_model(download("Save the model")).classes == state.model.classes != trained.classes
     assert "Synthetica punctata" in download("Save the report").read_text("utf-8")
     expect(page.locator("img[src=x]")).to_have_count(0)
 

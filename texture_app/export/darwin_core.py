@@ -82,10 +82,7 @@ def occurrence_rows(
         if collection.synthetic:
             ours["identificationRemarks"] += " Synthetic demo images, of no real plant."
         before = next(filter(None, (found[at].in_sheet for at in members)), None)
-        if (
-            len(set(map(class_names(pair := [before, ours["verbatimIdentification"]]).get, pair)))
-            > 1
-        ):
+        if _differ(before, ours["verbatimIdentification"]):
             sheet = _superseded(sheet, before, ours)
         row = dict.fromkeys(("occurrenceID", "basisOfRecord", "catalogNumber", "eventDate"))
         row |= ours | sheet
@@ -198,6 +195,11 @@ def _sheet_terms(samples: Sequence[Sample]) -> Row:
         term: " | ".join(list(dict.fromkeys(texts))[: None if term == "associatedMedia" else 1])
         for term, texts in values.items()
     }
+
+
+def _differ(*labels: str | None) -> bool:
+    classes = class_names(labels)
+    return len({label and classes[label] for label in labels}) > 1
 
 
 def _superseded(sheet: Row, before: str | None, ours: Row) -> Row:

@@ -133,7 +133,7 @@ def _rows(source: Path, progress: Progress) -> Iterator[Sequence[str]]:
             first = text.readline()
             delimiter = max("\t|,;", key=first.count)
             # Tables with tabs or bars leave stray quotation marks unescaped.
-            quoting = csv.QUOTE_NONE if delimiter in "\t|" else csv.QUOTE_MINIMAL
+            quoting: Any = csv.QUOTE_NONE if delimiter in "\t|" else csv.QUOTE_MINIMAL
             header = [_term(cell) for cell in first.split(delimiter)]
             if "scientificname" not in header:
                 raise UserError(

@@ -45,7 +45,7 @@ def check(arguments: Namespace) -> None:
 
 
 def suspects(arguments: Namespace) -> None:
-    collection = open_folder(arguments)
+    collection = open_folder(arguments, recipe=app.make_recipe())
     with progress_bar() as progress:
         rows = [suspect.row() for suspect in app.suspects(collection, progress=progress)]
     if arguments.json:

@@ -21,7 +21,10 @@ def recipes(_: Namespace) -> None:
 def train(arguments: Namespace) -> None:
     recipe = one_recipe(arguments)
     check_output(arguments, "output")
-    folders = [open_folder(Namespace(**vars(arguments) | {"folder": f})) for f in arguments.folder]
+    folders = [
+        open_folder(Namespace(**vars(arguments) | {"folder": f}), recipe=recipe)
+        for f in arguments.folder
+    ]
     unlabelled = open_unlabelled(arguments)
     with progress_bar() as progress:
         model = app.train(

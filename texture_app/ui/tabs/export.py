@@ -143,7 +143,7 @@ class Files(Panel):
 
     @action
     def report(self) -> Reply:
-        return Headline(self.state).report()
+        return Headline(self.state).report("species")
 
     @action
     def model(self) -> Reply:
@@ -167,7 +167,7 @@ class Vectors(Panel):
 
             self._made = (
                 question,
-                api.embed(pages, run and runs.model_of(run.id), progress=progress),
+                api.embed(pages, runs.model_of(run.id) if run else None, progress=progress),
             )
 
         self.state.jobs.start("embed", "Describing the images", work, run=run.id if run else None)
