@@ -110,8 +110,8 @@ class TextureModel(Stage, tag="model"):
 
     def prepare(self, progress: Progress = SILENT) -> None:
         """Fetch, check and load whatever the first answer would otherwise wait for."""
-        for source in self.describer.sources:
-            source.prepare(progress)
+        for source, layers in self.describer.needs.items():
+            source.prepare(progress, layers)
         self.detector.prepare()
 
     def save(self, path: Path | str) -> None:
