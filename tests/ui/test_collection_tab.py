@@ -4,6 +4,7 @@ import shutil
 from playwright.sync_api import expect
 
 from texture_app.data.demo import draw_window
+from texture_app.data.images import read_samples
 from texture_app.labels.database import store_path
 from texture_app.labels.editing import label_specimens
 from texture_app.ui.state import State
@@ -159,3 +160,28 @@ def test_stored_names_are_offered_listed_exported_and_restored(page, tab, state,
     collection.get_by_role("button", name="Restore the names").click()
     expect(collection.locator(".found .stats")).to_contain_text("2 species")
     expect(collection.locator(".damage")).to_have_count(0)
+
+
+def test_what_fails_to_open_leaves_the_form_and_no_copy(page, tab, state, tmp_path, hand_over):
+    image = write_images(tmp_path / "scans", ["a.png"]) / "a.png"
+    collection = tab("Collection")
+    for name in ("Uploaded images", "Uploaded images (2)"):
+        hand_over(collection.locator(".drop"), "drop", image)
+        expect(page.locator(".found h2")).to_have_text(name)
+        collection.get_by_role("button", name="Open another…").click()
+
+    type_folder(collection, tmp_path / "scasn")
+    expect(page.locator(".jobs")).to_contain_text("There is nothing at")
+    expect(collection.locator("[aria-busy]")).to_have_count(0)
+    expect(collection.get_by_label("Path of the folder")).to_have_value(str(tmp_path / "scasn"))
+    for name in ("damaged.zip", "empty.png"):
+        (tmp_path / name).touch()
+        hand_over(collection.locator(".drop"), "drop", tmp_path / name)
+        expect(page.locator(".jobs")).to_contain_text(re.compile(f"failed.*{name}"))
+        collection.get_by_role("button", name="Open another…").click()
+    assert [path.name for path in kept_uploads()] == ["Uploaded images (2)", "Uploaded images"]
+
+    state.pages.samples[0].path.write_bytes(b"changed")
+    state.jobs.start("map", "Drawing", lambda _: next(read_samples(state.pages.samples)) and None)
+    expect(page.locator(".jobs")).to_contain_text("a.png changed or went")
+    expect(collection.locator(".found")).to_contain_text("1 skipped")

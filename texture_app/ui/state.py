@@ -4,6 +4,7 @@ import threading
 import uuid
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 class State:
     def __init__(self) -> None:
         self.version = ""
-        self.jobs = Jobs(self.changed)
+        self.jobs = Jobs(self.changed, self._read_again)
         self.pages: LabelledCollection | None = None  # the open folder's whole images
         self.collection: Collection | None = None  # what trains: those, or their windows
         self.cutting = WindowChoice()
@@ -81,6 +82,15 @@ class State:
         self.offers, self.sheets, self.taken = offers, collections.sheets_near(pages), None
         self.changed()
         session.note_opened(pages.root, pages.synthetic)
+
+    def _read_again(self, changed: Path) -> bool:
+        pages = self.pages
+        if not (pages and any(s.path == changed for s in pages.samples)):
+            return False
+        with suppress(UserError):  # it is being opened already
+            self.jobs.start("open", "Reading the folder again", partial(self.open, pages.root))
+            return True
+        return False
 
     def close(self) -> None:
         with self._lock:

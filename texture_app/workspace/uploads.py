@@ -2,7 +2,10 @@
 
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import chain, count
 from pathlib import Path, PurePath
 
 from texture_app.data.tables import SHEET_SUFFIXES
@@ -26,8 +29,8 @@ def keep_upload(fill: Callable[[Path], object]) -> Path:
                 sheet.rename(place / _SHEETS / sheet.name)
         first, *others = arriving.iterdir()
         if others or not (first.is_dir() or _is_zip(first)):
-            return arriving.rename(place / _LOOSE)
-        kept = first.rename(place / first.name)
+            return arriving.rename(place / _unused(PurePath(_LOOSE), ""))
+        kept = first.rename(place / _unused(first, first.suffix if first.is_file() else ""))
         arriving.rmdir()
     except (UserError, OSError) as error:
         shutil.rmtree(place, ignore_errors=True)
@@ -35,10 +38,23 @@ def keep_upload(fill: Callable[[Path], object]) -> Path:
     return kept
 
 
+@contextmanager
+def deleted_on_failure(kept: Path) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        delete_upload(kept)
+        raise
+
+
 def kept_uploads() -> list[Path]:
     """The newest first."""
     found = [path.resolve() for path in _folder().glob("*/[!.]*")]
     return sorted(found, key=lambda path: path.parent.stat().st_mtime, reverse=True)
+
+
+def uploaded_at(kept: Path) -> str:
+    return datetime.fromtimestamp(kept.parent.stat().st_mtime).astimezone().isoformat()
 
 
 def sheets_uploaded_with(path: Path) -> list[Path]:
@@ -54,6 +70,13 @@ def delete_upload(path: Path) -> None:
     if path not in kept_uploads():
         raise UserError(f"{path.name} is no uploaded copy, so the app does not delete it.")
     shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def _unused(path: PurePath, suffix: str) -> str:
+    """Its name, with a number where an earlier upload has that name."""
+    taken = {kept.name for kept in kept_uploads()}
+    numbered = (f"{path.name.removesuffix(suffix)} ({number}){suffix}" for number in count(2))
+    return next(name for name in chain([path.name], numbered) if name not in taken)
 
 
 def _is_zip(path: Path) -> bool:

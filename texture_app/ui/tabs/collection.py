@@ -32,7 +32,7 @@ class Opener(Opens):
     template = "collection_open.html"
 
     def view(self, browse: str = "", opening: bool = False) -> dict[str, Any]:
-        kept = uploads.kept_uploads()
+        kept = {path: uploads.uploaded_at(path) for path in uploads.kept_uploads()}
         recent = [path for path in map(Path, session.load_session().recent) if path not in kept]
         return {"listing": list_folder(browse), "opening": opening, "kept": kept, "recent": recent}
 
