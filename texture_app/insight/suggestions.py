@@ -1,7 +1,8 @@
 """Names to suggest for unlabelled specimens, and which to ask about first."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -21,13 +22,19 @@ MOST_TEACHERS = 2000  # labelled images that the suggestions are fitted on
 PLANNED = 24  # the head of the queue, where each choice allows for those before it
 POOL = 1000  # specimens, drawn by their doubt, from which that head is chosen
 NOISE = 0.1
+JUDGED_TOGETHER = 12  # specimens of the queue whose novelty is computed at once
 
 
 @dataclass(frozen=True)
 class Suggestion:
     specimen: str
     names: tuple[tuple[str, float], ...]  # up to three with their confidence, the best first
-    unfamiliar: bool  # it looks like no species that has a label
+    is_novel: Callable[[], bool] = field(compare=False, repr=False)
+
+    @property
+    def unfamiliar(self) -> bool:
+        """It looks like no species that has a label. For all, that costs more than their names."""
+        return self.is_novel()
 
 
 @dataclass(frozen=True)
@@ -45,8 +52,8 @@ class Suggester:
         self.names = list(self.members)
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.groups = torch.tensor([self.numbers[s.specimen] for s in kernel.samples])
-        means = (group_means(rows, self.groups) for rows in (kernel.points, kernel.codes))
-        self.places = with_codes(*means)  # of the specimens
+        self.means = [group_means(rows, self.groups) for rows in (kernel.points, kernel.codes)]
+        self.places = with_codes(*self.means)  # of the specimens
 
     def suggest(self, labels: Sequence[str | None]) -> Suggestions:
         """`labels` are the images' present ones, in the order of `kernel.samples`."""
@@ -56,7 +63,7 @@ class Suggester:
         waiting = self.groups[y < 0].unique()
         named = self.groups[y >= 0].unique()
         probabilities, temperature = torch.zeros(len(self.names), 0), None
-        doubt, novelty = torch.ones(len(self.names)), torch.zeros(len(self.names))
+        doubt, novelty = torch.ones(len(self.names)), None
         if classes:
             share = code_share(len(named), len(self.names) - len(named), len(classes))
             scores, novelty, temperature = self._fit(y, share)
@@ -68,9 +75,20 @@ class Suggester:
             tuple((classes[c], p) for c, p in zip(row, chances, strict=True))
             for row, chances in zip(best.tolist(), confidence.tolist(), strict=True)
         ]
-        strange = (novelty > 0).tolist()
         order = self._order(waiting, named, doubt)
-        queue = tuple(Suggestion(self.names[at], choices[at], strange[at]) for at in order)
+
+        @cache
+        def novel(start: int) -> list[bool]:
+            specimens = order[start : start + JUDGED_TOGETHER]
+            return (novelty(specimens) > 0).tolist() if novelty else [False] * len(specimens)
+
+        def is_novel(turn: int) -> bool:
+            return novel(turn - turn % JUDGED_TOGETHER)[turn % JUDGED_TOGETHER]
+
+        queue = tuple(
+            Suggestion(self.names[at], choices[at], partial(is_novel, turn))
+            for turn, at in enumerate(order)
+        )
         return Suggestions(queue, temperature is not None)
 
     def look_alikes(self, specimen: str, among: Sequence[str], most: int) -> list[str]:
@@ -96,32 +114,38 @@ class Suggester:
         some = self.places[:: 1 + len(self.names) // 100] @ self.places.T
         return float(some.topk(min(2, len(self.names))).values[:, -1].median())
 
-    def _fit(self, y: Tensor, share: float) -> tuple[Tensor, Tensor, float | None]:
-        """The scores and novelty of each specimen that waits, and the calibration.
+    def _fit(
+        self, y: Tensor, share: float
+    ) -> tuple[Tensor, Callable[[list[int]], Tensor], float | None]:
+        """The scores of each specimen, what gives the novelty of some, and the calibration.
 
         As in a model, the code has its `share` in the scores, and none in the novelty.
         """
         rows = (y >= 0).nonzero()[:, 0]
         rows = rows[spread_over_classes(y[rows], self.groups[rows], MOST_TEACHERS)]
-        asked = torch.isin(self.groups, self.groups[y < 0])
         labels, groups, kernel = y[rows], self.groups[rows], self.kernel
-        gram, cross = kernel.gram(rows), inner_products(kernel.points[asked], kernel.points[rows])
-        fitted = KernelRidge(gram, one_hot(labels), RIDGE)
-        rule = fit_novelty_rule(fitted, groups, labels >= 0)
-        novelty, scores = torch.zeros(len(y), 1), torch.zeros(len(y), int(y.max()) + 1)
-        novelty[asked, 0] = rule.novelty(fitted, cross, kernel.diagonal[asked])
+        gram, points, codes = kernel.gram(rows), kernel.points[rows], kernel.codes[rows]
+        fitted = plain = KernelRidge(gram, one_hot(labels), RIDGE)
+        rule = fit_novelty_rule(plain, groups, labels >= 0)
+
+        def novelty(specimens: list[int]) -> Tensor:
+            members = [self.members[self.names[at]] for at in specimens]
+            asked = torch.tensor([row for own in members for row in own])
+            cross = inner_products(kernel.points[asked], points)
+            each = rule.novelty(plain, cross, kernel.diagonal[asked])
+            return torch.stack([own.mean() for own in each.split(list(map(len, members)))])
+
         if share:
-            codes = kernel.codes[rows]
-            fitted = KernelRidge(gram.lerp(codes @ codes.T, share), fitted.targets, RIDGE)
-            cross = cross.lerp(kernel.codes[asked] @ codes.T, share)
-        scores[asked] = fitted.predict(cross)
+            fitted = KernelRidge(gram.lerp(codes @ codes.T, share), plain.targets, RIDGE)
+        # Scores are linear in the points, so a specimen's are those of its mean.
+        by_points, by_codes = (
+            means @ (own.T @ fitted.duals)
+            for means, own in zip(self.means, (points, codes), strict=True)
+        )
+        scores = by_points.lerp(by_codes, share) + fitted.duals.sum(0)
         known = has_classmates(labels, groups)
         temperature = fit_temperature(fitted.held_out(groups)[known], labels[known], groups[known])
-        return (
-            group_means(scores, self.groups),
-            group_means(novelty, self.groups)[:, 0],
-            temperature,
-        )
+        return scores, novelty, temperature
 
     def _order(self, waiting: Tensor, named: Tensor, doubt: Tensor) -> list[int]:
         """Greedily, the doubtful specimen whose name would explain the most of the doubtful ones.
