@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
@@ -10,12 +10,16 @@ from PIL import Image
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
 from texture_app.ui.files import LARGE, cached_thumbnail_url, thumbnail_url
+from texture_app.model.prediction import Prediction
+from texture_app.ui.state import State
 from texture_app.workspace import runs
+from texture_app.workspace.batches import Batch
 from texture_app.workspace.runs import Run
 
 if TYPE_CHECKING:
     from texture_app.insight.explanation import Reference
 
+_CANDIDATES = 3
 _FOR, _AGAINST = (0, 114, 255), (255, 130, 0)
 _MOST_OPAQUE = 215
 _SUREST = 0.9999
@@ -29,6 +33,26 @@ class ShownReference:
     large: str | None
 
 
+def evidence_for(
+    answer: Prediction, batch: Batch, state: State, window: int | None, species: str | None
+) -> dict[str, Any]:
+    """The slow parts are None until the page has asked for the batch's explanation."""
+    votes = answer.votes
+    if window is None or window not in range(len(votes)):
+        merit = [(vote.nearest == answer.nearest, vote.confidence or 0) for vote in votes]
+        window = merit.index(max(merit))
+    candidates = list(answer.probabilities)[:_CANDIDATES]
+    species = species if species in candidates else candidates[0]
+    values = {"window": window, "candidates": candidates, "species": species}
+    if not ((shown := votes[window].window) and (found := batch.explanation(shown))):
+        return values | {"layer": None, "references": None}
+    references = {
+        name: [_show_reference(r, batch.run, state.find(r.key)) for r in found.references[name]]
+        for name in candidates
+    }
+    return values | {"layer": evidence_layer(found.evidence[species]), "references": references}
+
+
 def evidence_layer(evidence: np.ndarray) -> Image.Image:
     """A layer to stretch over the image: blue speaks for the species, orange against."""
     # A sure answer is near 1 everywhere, so its regions are ranked against its strongest.
@@ -39,7 +63,7 @@ def evidence_layer(evidence: np.ndarray) -> Image.Image:
     return Image.fromarray(np.dstack([colour, _MOST_OPAQUE * abs(smooth)]).astype(np.uint8))
 
 
-def show_reference(reference: "Reference", run: Run, open_now: Sample | None) -> ShownReference:
+def _show_reference(reference: "Reference", run: Run, open_now: Sample | None) -> ShownReference:
     sample = open_now or _tested(run.id).get(reference.key)
     if sample and sample.path.exists():
         return ShownReference(reference.name, thumbnail_url(sample), thumbnail_url(sample, LARGE))

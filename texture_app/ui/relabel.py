@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import ClassVar
 
 from texture_app.errors import UserError
-from texture_app.labels import editing
+from texture_app.labels import checklist, editing
 from texture_app.labels.changes import Edit, Labelling
-from texture_app.ui.panel import Panel, Reply, action
+from texture_app.ui.panel import Panel, Reply, action, query
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,21 @@ class Control:
     )  # the collection's last change, if this control made it since the last training
 
 
-class Relabelling(Panel):
+class Naming(Panel):
+    """A panel with fields for a species' name, which `static/names.js` completes."""
+
+    @query
+    def complete(self, typed: str) -> Reply:
+        """A synonym is offered as its accepted name."""
+        return Reply(
+            data=[
+                {"name": t.accepted or t.name, "remark": f"for {t.name}" if t.accepted else ""}
+                for t in checklist.complete(typed)
+            ]
+        )
+
+
+class Relabelling(Naming):
     """A panel whose view passes `self.relabel_control()` to the `relabel` macro."""
 
     how: ClassVar[str] = "Corrected"  # goes into the history and the exports

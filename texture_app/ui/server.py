@@ -24,7 +24,7 @@ from texture_app.ui.state import State
 _USUAL_PORTS = range(7860, 7960)
 _CLOSING_SECONDS = 5
 _PAGE_FIRST_SECONDS = 2.5
-_SHARED_SCRIPTS = ("requests.js", "drawing.js", "uploads.js", "regions.js", "panels.js")
+_SHARED_SCRIPTS = ("requests.js", "drawing.js", "uploads.js", "regions.js", "names.js", "panels.js")
 
 
 def launch(folder: str | None = None, port: int | None = None, open_browser: bool = True) -> None:

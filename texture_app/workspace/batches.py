@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,10 +42,12 @@ class Batch:
         names = runs.new_names(self.run)
         return [answer.renamed(names) for answer in self.as_trained]
 
-    def rows(self, order: str = "file", descending: bool = False) -> list[tuple[int, Prediction]]:
-        """The answers in one of the `ORDERS`, each with its position."""
-        key = ORDERS[order]
-        return sorted(enumerate(self.answers), key=lambda row: key(row[1]), reverse=descending)
+    def rows(
+        self, order: str, descending: bool, only: Collection[str] = ()
+    ) -> list[tuple[int, Prediction]]:
+        """The answers among `only` those species, in one of the `ORDERS`, with their positions."""
+        answers = enumerate(answer.limited_to(only) for answer in self.answers)
+        return sorted(answers, key=lambda row: ORDERS[order](row[1]), reverse=descending)
 
     def classify(self, progress: Progress) -> None:
         progress("Loading the model")

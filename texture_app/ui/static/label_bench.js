@@ -128,27 +128,36 @@ function press(key) {
 
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").trim().toLowerCase();
 
-function complete() {
+function offer({ name, remark }) {
+  const option = element("button", { type: "button", tabIndex: -1, value: name, textContent: name });
+  if (remark) option.append(element("span", { className: "small soft", textContent: ` ${remark}` }));
+  option.onclick = () => submit(name);
+  return option;
+}
+
+async function complete() {
   const typed = folded(field.value);
   const place = (name) => folded(name).indexOf(typed);
-  const matches = species.filter((name) => place(name) >= 0).sort((a, b) => place(a) - place(b));
+  const matches = species.filter((name) => place(name) >= 0).sort((a, b) => place(a) - place(b)).slice(0, 6);
   const known = species.some((name) => name.toLowerCase() === field.value.trim().toLowerCase());
   completions.hidden = !typed;
   completions.replaceChildren(
-    ...matches.slice(0, 6).map((name) =>
-      element("button", { type: "button", tabIndex: -1, textContent: name, onclick: () => submit(name) }),
-    ),
+    ...matches.map((name) => offer({ name })),
     ...(known ? [] : [element("p", { className: "small soft", textContent: "Enter saves it as a new species" })]),
   );
+  const listed = await checklistNames(panel, field);
+  const offered = new Set([...completions.querySelectorAll("button")].map(({ value }) => value));
+  const others = listed.filter(({ name }) => !offered.has(name) && offered.add(name));
+  for (const other of others) completions.insertBefore(offer(other), completions.querySelector("p"));
 }
 
 /** Fills the field with the next or previous match. Gives false if there is no other. */
 function cycle(by) {
   const options = [...completions.querySelectorAll("button")];
-  const at = options.findIndex(({ textContent }) => textContent === field.value);
+  const at = options.findIndex(({ value }) => value === field.value);
   const option = options[at + by];
   if (completions.hidden || !option) return false;
-  field.value = option.textContent;
+  field.value = option.value;
   completions.querySelector("p")?.remove();
   for (const other of options) other.classList.toggle("chosen", other === option);
   return true;

@@ -10,19 +10,21 @@ from texture_app.data.folders import clean_path, image_root
 from texture_app.data.samples import Box
 from texture_app.errors import Cancelled, UserError
 from texture_app.export.tables import write_table
-from texture_app.model.prediction import COLUMNS, Prediction
+from texture_app.model.prediction import COLUMNS, SURE, Prediction
 from texture_app.progress import Progress
 from texture_app.ui import files as transfers
 from texture_app.ui.browsing import list_folder
 from texture_app.ui.downloads import saved_model
-from texture_app.ui.evidence import evidence_layer, show_reference
+from texture_app.ui.evidence import evidence_for
 from texture_app.ui.files import Upload
 from texture_app.ui.panel import Panel, Reply, action, query
 from texture_app.ui.rendering import paged
+from texture_app.ui.state import State
 from texture_app.workspace import runs
+from texture_app.workspace.runs import Run
 from texture_app.workspace.batches import ORDERS, Batch
 
-_CANDIDATES, _ROWS_A_PAGE = 3, 50
+_ROWS_A_PAGE = 50
 _AT_ONCE_SECONDS = 1.0  # an answer within this time comes with no progress bar
 _EARLIER_DROP_SECONDS = 20  # how long a drop waits for the one before it
 _FRESH_ANSWER = dict.fromkeys(("window", "species", "choosing"))
@@ -34,8 +36,12 @@ Row = tuple[str, int]  # a batch's id, and an answer's position in it
 class Classify(Panel):
     template = "classify.html"
     script = "classify.js"
-    finished: Batch | None = None  # stays on show until the next has its answers
-    latest: Batch | None = None  # that one, or one that is running or was stopped
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.finished: Batch | None = None  # stays on show until the next has its answers
+        self.latest: Batch | None = None  # that one, or one that is running or was stopped
+        self.limits: dict[str, set[str]] = {}  # by run, in the model's own names
 
     def view(
         self,
@@ -52,7 +58,11 @@ class Classify(Panel):
         names = {run.id: run.name for run in known}
         finished, latest = (b if b and b.run.id in names else None for b in self._held)
         batch = finished or latest
-        values = {"runs": known, "listing": list_folder(browse), "batch": batch, "latest": latest}
+        values: dict[str, Any] = {"runs": known, "listing": list_folder(browse)}
+        values |= {"batch": batch, "latest": latest}
+        if run := self.state.run:
+            present = sorted(set(_present_names(run).values()), key=str.casefold)
+            values |= {"all_species": present, "only": self._limit(run)}
         if not (batch and (rows := batch.rows(order, descending))):
             return values | {"answer": None}
         answers = dict(sorted(rows, key=lambda pair: pair[0]))
@@ -70,29 +80,10 @@ class Classify(Panel):
             "order": order,
             "choosing": choosing,
             "descending": descending,
-            **(self._reasons(batch, answer, window, species) if answer.votes else {}),
+            "limit": self._limit(batch.run),
+            "SURE": SURE,
+            **(evidence_for(answer, batch, self.state, window, species) if answer.votes else {}),
         }
-
-    def _reasons(
-        self, batch: Batch, answer: Prediction, window: int | None, species: str | None
-    ) -> dict[str, Any]:
-        """The slow parts are None until the page has asked for them with `explain`."""
-        votes = answer.votes
-        if window is None or window not in range(len(votes)):
-            merit = [(vote.nearest == answer.nearest, vote.confidence or 0) for vote in votes]
-            window = merit.index(max(merit))
-        candidates = list(answer.probabilities)[:_CANDIDATES]
-        species = species if species in candidates else candidates[0]
-        values = {"window": window, "candidates": candidates, "species": species}
-        if not ((shown := votes[window].window) and (found := batch.explanation(shown))):
-            return values | {"layer": None, "references": None}
-        references = {
-            name: [
-                show_reference(r, batch.run, self.state.find(r.key)) for r in found.references[name]
-            ]
-            for name in candidates
-        }
-        return values | {"layer": evidence_layer(found.evidence[species]), "references": references}
 
     @action
     def upload(self, files: list[Upload]) -> Reply:
@@ -139,9 +130,15 @@ class Classify(Panel):
         self, form: Literal["csv", "xlsx"], batch: str, order: str, descending: bool
     ) -> Reply:
         path = transfers.export_path(f"answers.{form}")
-        rows = self._batch(batch).rows(order, descending)
+        rows = self._rows(self._batch(batch), order, descending)
         write_table(path, (answer.row() for _, answer in rows), COLUMNS)
         return Reply(download=path)
+
+    @action
+    def limit(self, run: str, species: list[str]) -> None:
+        """To the species of a site. With none, every species is allowed."""
+        names = _present_names(runs.load_run(run))
+        self.limits[run] = {own for own, present in names.items() if present in species}
 
     @query
     def prepare(self) -> None:
@@ -197,6 +194,13 @@ class Classify(Panel):
         jobs.start("classify", "Classifying", work, run=batch.run.id).ended.wait(_AT_ONCE_SECONDS)
         return Reply(params=_FRESH_VIEW)
 
+    def _limit(self, run: Run) -> set[str]:
+        names = _present_names(run)
+        return {names[own] for own in self.limits.get(run.id, ())}
+
+    def _rows(self, batch: Batch, order: str, descending: bool) -> list[tuple[int, Prediction]]:
+        return batch.rows(order, descending, self._limit(batch.run))
+
     @property
     def _held(self) -> tuple[Batch | None, Batch | None]:
         return self.finished, self.latest
@@ -225,6 +229,11 @@ class Classify(Panel):
 class _Replaced(UserError):
     def __init__(self) -> None:
         super().__init__("Those answers have been replaced by later ones. Drop the images again.")
+
+
+def _present_names(run: Run) -> dict[str, str]:
+    renamed = runs.new_names(run)
+    return {name: renamed.get(name, name) for name in run.classes}
 
 
 def _first_to_show(answers: dict[int, Prediction]) -> int:

@@ -1,6 +1,7 @@
 """The Label tab: naming many specimens at once, the species, the review list and the history."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, Literal
 
@@ -8,13 +9,15 @@ from pydantic import Json
 
 from texture_app.data.naming import clean_name
 from texture_app.errors import UserError
-from texture_app.labels import editing, store
+from texture_app.labels import checklist, editing, store
+from texture_app.labels.botanical import parse_name
 from texture_app.labels.spelling import spelling_variants
 from texture_app.ui.panel import Reply, action
 from texture_app.ui.relabel import Relabelling
 from texture_app.ui.rendering import paged
 from texture_app.ui.suggestions import suggestion_job
 from texture_app.ui.tabs.label_bench import Bench
+from texture_app.ui.tabs.label_checklist import Checklist
 from texture_app.workspace.worklist import Worklist
 
 Mode = Literal["varied", "groups", "one", "grid", "review", "species", "history"]
@@ -66,7 +69,7 @@ class Desk(Relabelling):
                 values["page"] = paged(worklist.species[species], page, 60)
                 values["control"] = self.relabel_control()
             case "species":
-                values["page"] = paged(list(worklist.species), page, 50)
+                values |= _roster(worklist, page)
             case "history":
                 values["page"] = paged(edits, page, 50)
         return values
@@ -78,7 +81,6 @@ class Desk(Relabelling):
     @action
     def sign(self, who: str) -> None:
         store.set_labeller(clean_name(who)[: editing.LONGEST_NAME])
-        self.state.changed()
 
     @action
     def name_each(self, **fields: str) -> Reply:
@@ -99,6 +101,10 @@ class Desk(Relabelling):
     @action
     def correct(self, handles: list[str], label: str | None) -> Reply:
         return self._name(dict.fromkeys(handles, label), "Corrected on review")
+
+    @action
+    def settle(self, handle: str, label: str) -> Reply:
+        return self._name({handle: label}, "Chosen among its images' names")
 
     @action
     def keep(self, handle: str, label: str) -> Reply:
@@ -141,6 +147,21 @@ def _grid(worklist: Worklist, least: float, page: int) -> dict[str, Any]:
     return {"page": shown, "total": len(confident), "sections": sections, "least": least}
 
 
+def _roster(worklist: Worklist, page: int) -> dict[str, Any]:
+    shown = paged(list(worklist.species), page, 50)
+    families, accepted = {}, {}
+    with suppress(UserError):  # the checklist's own card says that it is damaged
+        for label in shown.items if checklist.checklist_in_use() else ():
+            taxon = checklist.look_up(label)
+            families[label], accepted[label] = checklist.family_of(label), taxon and taxon.accepted
+    return {"page": shown, "families": families, "accepted": accepted, "homonyms": _are_homonyms}
+
+
+def _are_homonyms(first: str, second: str) -> bool:
+    a, b = parse_name(first), parse_name(second)
+    return bool(a and b and a.taxon == b.taxon and a.authors and b.authors)
+
+
 def _review(worklist: Worklist, kept: bool, page: int) -> dict[str, Any]:
     unsettled = [
         suspect
@@ -152,4 +173,4 @@ def _review(worklist: Worklist, kept: bool, page: int) -> dict[str, Any]:
     return {"page": paged(shown, page, 10), "total": len(shown), "kept": kept, "settled": settled}
 
 
-PANELS = (Desk, Bench)
+PANELS = (Desk, Bench, Checklist)

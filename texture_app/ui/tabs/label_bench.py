@@ -6,6 +6,7 @@ from typing import Any
 from texture_app.labels import editing
 from texture_app.labels.spelling import spelling_variants
 from texture_app.ui.panel import Panel, Reply, action, query
+from texture_app.ui.relabel import Naming
 from texture_app.ui.rendering import render
 from texture_app.ui.suggestions import suggestion_job
 from texture_app.workspace.worklist import Specimen, Worklist
@@ -14,7 +15,7 @@ CARDS_AHEAD = 10
 _ASK_AGAIN = Reply()  # after a restart, the page's waiting names arrive before the folder is open
 
 
-class Bench(Panel):
+class Bench(Naming):
     template = "label_bench.html"
     script = "label_bench.js"
     live = False
