@@ -9,8 +9,8 @@ from PIL import Image
 
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
-from texture_app.ui.files import LARGE, cached_thumbnail_url, thumbnail_url
 from texture_app.model.prediction import Prediction
+from texture_app.ui.files import LARGE, cached_thumbnail_url, thumbnail_url
 from texture_app.ui.state import State
 from texture_app.workspace import runs
 from texture_app.workspace.batches import Batch

@@ -38,7 +38,8 @@ class JobTray(Panel):
         keys = ("id", "status", "tab", "origin", "message", "cautions")
         jobs = [{key: getattr(job, key) for key in keys} for job in self.state.jobs.all()]
         html = render(self.template, state=self.state)
-        return Reply(data={"version": self.state.version, "jobs": jobs, "html": html})
+        facts = {"version": self.state.version, "hasModel": bool(self.state.run)}
+        return Reply(data=facts | {"jobs": jobs, "html": html})
 
     @action
     def cancel(self, job: str) -> None:

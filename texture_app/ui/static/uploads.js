@@ -74,7 +74,8 @@ addEventListener("drop", async (event) => {
   const isModel = files.length === 1 && /\.model$/i.test(files[0].name);
   const owner = shell.panels.find(({ element }) => element.contains(zone));
   if (zone && !isModel) return owner.send(zone.dataset.upload, files);
-  if (!isModel && !document.querySelector(".masthead [data-model]")) {
+  await shell.pulse();
+  if (!isModel && !shell.hasModel) {
     return toast(
       "To name these, train or import a model, and then drop them in Classify. " +
         "To open them, press Open another… in Collection.",

@@ -21,8 +21,8 @@ from texture_app.ui.panel import Panel, Reply, action, query
 from texture_app.ui.rendering import paged
 from texture_app.ui.state import State
 from texture_app.workspace import runs
-from texture_app.workspace.runs import Run
 from texture_app.workspace.batches import ORDERS, Batch
+from texture_app.workspace.runs import Run
 
 _ROWS_A_PAGE = 50
 _AT_ONCE_SECONDS = 1.0  # an answer within this time comes with no progress bar
@@ -63,7 +63,7 @@ class Classify(Panel):
         if run := self.state.run:
             present = sorted(set(_present_names(run).values()), key=str.casefold)
             values |= {"all_species": present, "only": self._limit(run)}
-        if not (batch and (rows := batch.rows(order, descending))):
+        if not (batch and (rows := self._rows(batch, order, descending))):
             return values | {"answer": None}
         answers = dict(sorted(rows, key=lambda pair: pair[0]))
         at = row[1] if row[0] == batch.id and row[1] in answers else _first_to_show(answers)

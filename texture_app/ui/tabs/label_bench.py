@@ -5,7 +5,7 @@ from typing import Any
 
 from texture_app.labels import editing
 from texture_app.labels.spelling import spelling_variants
-from texture_app.ui.panel import Panel, Reply, action, query
+from texture_app.ui.panel import Reply, action, query
 from texture_app.ui.relabel import Naming
 from texture_app.ui.rendering import render
 from texture_app.ui.suggestions import suggestion_job
