@@ -154,6 +154,7 @@ def test_a_column_is_held_out_and_a_deleted_autoencoder_is_forgotten(
 
     results.get_by_role("button", name="By genus").click()
     expect(results.locator(".truths span")).to_have_text(["Poa", "Salix"])
+    expect(results.locator(".likeness .chart")).not_to_contain_text("caprea")
     with page.expect_download() as download:
         results.get_by_role("button", name="NEWICK").click()
     assert set(re.findall("'(.+?)'", download.value.path().read_text())) == {"Poa", "Salix"}
