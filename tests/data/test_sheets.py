@@ -95,6 +95,13 @@ def test_specimen_numbers_may_start_again_in_each_species(open_with):
     assert list(collection.specimens) == ["oak/1", "elm/1"]
 
 
+def test_one_specimen_with_two_names_is_a_conflict(open_with):
+    text = "file,label,specimen\n1.png,oak,t1\n2.png,elm,t1\n3.png,elm,t2\n"
+    collection = open_with(text, ["1.png", "2.png", "3.png"])
+    assert list(collection.specimens) == ["t1", "t2"]
+    assert "Specimens with more than one label: t1." in collection.notes
+
+
 def test_an_epithet_is_joined_to_its_genus(open_with):
     text = "file,genus,species\n1.png,Salix,alba\n2.png,Populus,alba\n3.png,Salix,Salix alba\n"
     collection = open_with(text, ["1.png", "2.png", "3.png"])

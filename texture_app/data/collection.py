@@ -1,7 +1,7 @@
 """Opening a folder or zip of images, with labels from its layout or from a sheet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -90,17 +90,18 @@ def match_sheet(
     """
     samples = collection.samples
     matched, unmatched = match_rows(sheet, rows, samples)
-    labels = defaultdict(set)
-    for row in matched.values():
-        if row.specimen and row.label:
-            labels[row.specimen].add(row.label)
-    shared = {specimen for specimen, found in labels.items() if len(found) > 1}
-    renumbered = len(shared - collection.specimens.keys()) > 1
+    renumbered = len(_shared_specimens(matched.values()) - collection.specimens.keys()) > 1
     unplaced = [Placement(None, SHEET, None, SHEET)] * len(samples)
     placed = _placed_by_sheet(samples, unplaced, matched, renumbered)
     return {
         at: replace(row, specimen=placed[at].specimen) for at, row in matched.items()
     }, unmatched
+
+
+def _shared_specimens(rows: Iterable[SheetRow]) -> set[str]:
+    """Those that the rows give several labels: conflicts, or numbers that start again."""
+    pairs = {(row.specimen, row.label) for row in rows if row.specimen and row.label}
+    return {name for name, labels in Counter(name for name, _ in pairs).items() if labels > 1}
 
 
 def _layout(names: Sequence[str], pattern: str | None) -> dict[str, Placement]:
@@ -124,7 +125,9 @@ def _labelled(
                 "or mend the names."
             )
             raise UserError(" ".join([cause, *rows.notes]))
-        placements = _placed_by_sheet(samples, placements, matched)
+        shared = _shared_specimens(matched.values())
+        renumbered = len(shared) > 1 or shared == {"1"}  # any other lone one is a conflict
+        placements = _placed_by_sheet(samples, placements, matched, renumbered)
     placements = join_shots([sample.name for sample in samples], placements)
 
     collection = replace(
@@ -151,7 +154,7 @@ def _placed_by_sheet(
     samples: Sequence[Sample],
     placements: Sequence[Placement],
     rows: dict[int, SheetRow],
-    may_be_renumbered: bool = True,
+    may_be_renumbered: bool,
 ) -> list[Placement]:
     labels = [rows[at].label if at in rows else None for at in range(len(samples))]
     specimens = [rows[at].specimen if at in rows else None for at in range(len(samples))]

@@ -140,7 +140,9 @@ def _raster(page: TiffPage) -> Raster:
 
 def _levels(page: TiffPage, raster: Raster, whites: Sequence[float]) -> Levels | None:
     kind = raster.values.dtype.kind
-    bits = page.bitspersample if np.isscalar(page.bitspersample) else 8  # 5, 6 and 5 come scaled
+    bits = (
+        page.bitspersample if isinstance(page.bitspersample, int) else 8
+    )  # 5, 6 and 5 come scaled
     whole = None if kind == "f" else full_range(bits, kind == "i")
     if raster.space not in ("L", "RGB") or (whole and bits not in (16, 32, 64)):
         return whole
