@@ -6,15 +6,20 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 
+from texture_app.data.collection import read_collection
 from texture_app.labels import backups, database, store
-from texture_app.labels.editing import history, rename_species
+from texture_app.labels.editing import history, label_specimens, rename_species, undo
 from texture_app.labels.stored_names import stored_names
+from texture_app.leaves.framing import Windows
 from texture_app.progress import SILENT
 from texture_app.ui.state import State
 from texture_app.workspace import runs
 from texture_app.workspace.collections import MissingNames, open_collection
+from texture_app.workspace.session import WindowChoice
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
 CLASSES = {"Synthética punctata": 3, "parallela": 3, "pilosa": 3}
@@ -83,3 +88,41 @@ def test_it_is_read_where_it_cannot_be_migrated(old, monkeypatch):
     monkeypatch.setattr(database, "_lock", refuse)
     assert open_collection(old / "scans").classes == CLASSES
     assert database.store_path().read_bytes() == (STORED / "workspace/labels.sqlite").read_bytes()
+
+
+def test_what_can_be_read_of_a_damaged_one_is_saved(old):
+    run("DROP TABLE settings")
+    with pytest.warns(MissingNames, match="There is no backup"):
+        assert not open_collection(old / "scans").classes
+    database.restore()
+    assert open_collection(old / "scans").classes == CLASSES
+
+
+def test_a_composite_keeps_a_name_that_one_of_its_channels_had(old):
+    (folder := old / "composites").mkdir()
+    channels = np.random.default_rng(0).integers(0, 256, (3, 8, 8), np.uint8)
+    tifffile.imwrite(folder / "a.tif", channels, imagej=True)
+    (page,) = read_collection(folder).samples
+    lists = ([str(folder)], [str(page.path)], [page.digest[:16]])
+    run("INSERT INTO collections VALUES (2, ?, ?, ?, NULL)", *map(json.dumps, lists))
+    naming = {"label": "oak", "targets": [[f"{page.digest}-p2", None]], "specimens": ["a.tif"]}
+    change = json.dumps({"kind": "labelling", "namings": [naming], "how": ""})
+    run("INSERT INTO edits VALUES (9, 2, 'demo', '2027-01-04T12:00+00:00', ?, NULL, NULL)", change)
+    assert [open_collection(folder).classes for _ in range(2)] == [{"oak": 1}] * 2
+
+
+def test_names_follow_their_leaves_from_windows_to_cut_outs_and_regions(old, monkeypatch):
+    def named():
+        return {(s.name[-5], s.bounds[0] > 180): s.label for s in state.collection.samples}
+
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(old / "leaves"))
+    (state := State()).open(old / "leaves" / "sheets", SILENT)
+    as_windows, regions = named(), state.cutting.regions
+    state.cut(WindowChoice(None, regions), SILENT)
+    assert all(sample.outline for sample in state.collection.samples)
+    assert named() == as_windows
+
+    undo(state.collection)
+    label_specimens(state.collection, {"sheet c.jpg": "oak"})
+    state.cut(WindowChoice(Windows(32, 1)), SILENT)
+    assert (named()["c", True], named()["c", False]) == ("oak", None)

@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from texture_app.errors import UserError
+from texture_app.labels.format_1 import migrated
 from texture_app.labels.schema import TABLES, Connection, empty_database, is_sound
 from texture_app.storage import atomic_write, workspace_folder
 
@@ -29,9 +30,7 @@ def back_up_daily(db: Connection) -> None:
         if path.exists() or db.execute("PRAGMA quick_check").fetchone() != ("ok",):
             return
         if list_backups() and not all(
-            is_sound(table, row)
-            for table in ("collections", "edits")
-            for row in db.execute(f"SELECT * FROM {table}")
+            is_sound(table, row) for table in ("collections", "edits") for row in db.rows(table)
         ):
             return
         write_copy(db, path)
@@ -53,11 +52,11 @@ def salvage(paths: Iterable[Path]) -> Connection:
     """A database of every sound row in these files. Of two versions of a row, the later wins."""
     whole = empty_database()
     for path in filter(Path.is_file, paths):
-        with suppress(sqlite3.Error), closing(Connection(path)) as source:
+        with suppress(sqlite3.Error), closing(Connection(path)) as file:
+            source = migrated(file.readable_rows) if file.version == 1 else file
             for table in TABLES if source.version == whole.version else ():
-                with suppress(sqlite3.Error):  # the rows before a broken page are kept
-                    for row in source.execute(f"SELECT * FROM {table}"):
-                        whole.save(table, [row] if is_sound(table, row) else [])
+                rows = source.readable_rows(table)
+                whole.save(table, [row for row in rows if is_sound(table, row)])
     return whole
 
 

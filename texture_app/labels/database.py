@@ -106,7 +106,7 @@ def _opened() -> Connection:
     if version == FORMAT_VERSION:
         return Connection(store_path())
     with closing(Connection(store_path())) as old:
-        return migrated(old) if old.version == version else Connection(store_path())
+        return migrated(old.rows) if old.version == version else Connection(store_path())
 
 
 def _version() -> int | None:

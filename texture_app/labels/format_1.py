@@ -2,20 +2,21 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
-from texture_app.labels.schema import Connection, Record, SeenImage, empty_database, folder_key
+from texture_app.labels.schema import Connection, Record, Row, SeenImage, empty_database, folder_key
 from texture_app.storage import workspace_folder
 
 
-def migrated(old: Connection) -> Connection:
-    """The same in the present format. Edits are copied as they are, damaged or not."""
+def migrated(read: Callable[[str], list[Row]]) -> Connection:
+    """The tables that `read` gives, in the present format. Edits are copied, damaged or not."""
     db = empty_database()
-    db.save("settings", old.execute("SELECT name, value FROM settings").fetchall())
+    db.save("settings", read("settings"))
     edits: dict[int, list[tuple]] = {}
-    for number, collection, *rest in old.execute("SELECT * FROM edits"):
+    for number, collection, *rest in read("edits"):
         edits.setdefault(collection, []).append((number, *rest))
-    rows = {number: rest for number, *rest in old.execute("SELECT * FROM collections")}
+    rows = {number: rest for number, *rest in read("collections")}
 
     for number in sorted({*rows, *edits}):
         *lists, pattern = rows.get(number, [None] * 4)

@@ -18,6 +18,7 @@ from texture_app.data.levels import telling_folders
 from texture_app.data.samples import Collection, Sample
 from texture_app.labels.database import DamagedLabels, reading
 from texture_app.labels.format_1 import stored_cutting
+from texture_app.labels.history import Standing
 from texture_app.labels.schema import MARK_LENGTH, Connection, Record, SeenImage, folder_key
 from texture_app.labels.store import all_records, seen_images
 
@@ -34,8 +35,8 @@ class _Evidence(IntEnum):
 class KnownImages:
     """The images that a record has seen."""
 
-    def __init__(self, seen: Sequence[SeenImage]) -> None:
-        self.seen = seen
+    def __init__(self, seen: Sequence[SeenImage], standing: Standing | None = None) -> None:
+        self.seen, self._standing = seen, standing or Standing()
         self.present = [one for one in seen if one.present]
         self.marks = {one.image[:MARK_LENGTH] for one in seen}
         self._unopened = {one.image for one in seen if not one.file}  # since format 1
@@ -52,7 +53,10 @@ class KnownImages:
         if known := self._by_bytes.get(page.image_id):
             return known
         if page.digest[:MARK_LENGTH] in self._unopened:
-            return _first_identity(page)
+            # It took a composite's channels for pages, any one of which may bear the name.
+            given = {one: self._standing.given(one, page.name) for one in page.former_ids}
+            named = (one for one, found in given.items() if found and found.label)
+            return next(named, _first_identity(page))
         by_pixels = self._by_pixels.get
         return by_pixels((page.pixels, page.name)) or by_pixels((page.pixels, None))
 
@@ -102,8 +106,10 @@ def claim_record(db: Connection, found: Collection) -> tuple[Record, str | None]
     return record, earlier.root if earlier and not _is_at(earlier, root) else None
 
 
-def recognise_images(db: Connection, record: str, pages: Sequence[Sample]) -> Recognised:
-    known = KnownImages(seen_images(db, record))
+def recognise_images(
+    db: Connection, record: str, pages: Sequence[Sample], standing: Standing
+) -> Recognised:
+    known = KnownImages(seen_images(db, record), standing)
     identities: dict[str, str] = {}
     new: dict[str, str] = {}  # by pixels
     for page in pages:
@@ -213,7 +219,8 @@ def _evidence(record: Record, known: KnownImages, found: Collection) -> _Evidenc
 def _is_at(record: Record, root: Path) -> bool:
     """A disk may ignore letter case, and a folder may be mounted twice."""
     with suppress(OSError):
-        return bool(record.root) and (record.root == str(root) or root.samefile(record.root))
+        same_inode = record.inode == root.stat().st_ino  # or a drive that hangs would be asked
+        return record.root == str(root) or (same_inode and root.samefile(record.root))
     return False
 
 

@@ -147,7 +147,7 @@ def _determine(
     on_page: dict[Place, Leaves] = {}
     for sample in collection.samples:
         place = sample.name, sample.page
-        page, image = collection.as_found[place], collection.identity(sample)
+        page, image = collection.as_found.get(place, sample), collection.identity(sample)
         if not (sample.box and image in standing.leaves):
             yield page, image, standing.of_page(image, page), {}
             continue

@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -87,6 +88,16 @@ class Connection(sqlite3.Connection):
     def save(self, table: str, rows: list[Row]) -> None:
         if rows:
             self.write(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+    def rows(self, table: str) -> list[Row]:
+        return self.execute(f"SELECT * FROM {table}").fetchall()
+
+    def readable_rows(self, table: str) -> list[Row]:
+        """Those before the first broken page."""
+        rows: list[Row] = []
+        with suppress(sqlite3.Error):
+            rows.extend(self.execute(f"SELECT * FROM {table}"))
+        return rows
 
     @property
     def version(self) -> int:

@@ -178,9 +178,9 @@ def damage(collection: Collection | None, everywhere: bool = False) -> str | Non
     record = record_id(collection) if collection else None
     try:
         with reading() as db:
-            records = sum(record_of(row) is None for row in db.execute("SELECT * FROM collections"))
+            records = sum(record_of(row) is None for row in db.rows("collections"))
             if everywhere:
-                records += sum(edit_of(row) is None for row in db.execute("SELECT * FROM edits"))
+                records += sum(edit_of(row) is None for row in db.rows("edits"))
             if everywhere or (collection and collection.samples and not record):
                 (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
                 if verdict != "ok":

@@ -52,6 +52,17 @@ class StoredNames(Offer):
     def shared_with(self, pages: LabelledCollection) -> int:
         return sum(self.images.identity(page) is not None for page in pages.as_found.values())
 
+    def contradictions(self, pages: LabelledCollection) -> list[str]:
+        """The files that were given another name there than here."""
+        theirs, ours = store.read_history(self.record.id).standing, standing_of(pages)
+        return [
+            page.name
+            for page in pages.as_found.values()
+            if (own := ours.given(pages.identity(page), page.name))
+            and (other := theirs.given(self.images.identity(page) or "", page.name))
+            and other.label not in (None, own.label)
+        ]
+
     def collection(self) -> LabelledCollection:
         """Its images as last seen, and named ones that had gone by then. They cannot be read."""
         history = store.read_history(self.record.id)

@@ -162,7 +162,8 @@ def _open(folder: Path | str, pattern: str | None, progress: Progress) -> Labell
 
 
 def _on_record(found: Collection, record: str) -> LabelledCollection:
-    images = _stored_if_possible(lambda db: recognise_images(db, record, found.samples))
+    standing = store.read_history(record).standing
+    images = _stored_if_possible(lambda db: recognise_images(db, record, found.samples, standing))
     pages = LabelledCollection(
         **vars(replace(found, samples=images.pages)),
         record=record,

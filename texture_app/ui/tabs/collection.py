@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from texture_app.data.layouts import read_layout
 from texture_app.data.readiness import readiness_notes
 from texture_app.data.samples import Sample
 from texture_app.errors import UserError
+from texture_app.labels.database import DamagedLabels
 from texture_app.labels.identity import present_name
 from texture_app.progress import Progress
 from texture_app.recipes import RECIPES
@@ -106,7 +108,9 @@ class Naming(Opens):
         pages = self.state.pages
         if not (pages and pages.samples):
             return {}
-        stored = collections.stored_pattern(pages)
+        stored = ""
+        with suppress(DamagedLabels):  # `Offers` tells of it
+            stored = collections.stored_pattern(pages)
         pattern = stored if pattern is None else pattern
         values = {"pattern": pattern, "stored": stored, "fault": None}
         names = list(dict.fromkeys(sample.name for sample in pages.samples))

@@ -3,13 +3,14 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from texture_app.errors import UserError
 from texture_app.labels import database, editing, store
+from texture_app.labels.changes import SheetImport
 from texture_app.labels.offers import Effect, Offer
 from texture_app.labels.sheets import SheetOffer
-from texture_app.labels.stored_names import find_stored_names, stored_names
+from texture_app.labels.stored_names import StoredNames, find_stored_names, stored_names
 from texture_app.progress import Progress
 from texture_app.ui.files import export_path
 from texture_app.ui.panel import Reply, action, query
@@ -80,9 +81,9 @@ class Offers(Opens):
     def _card(self, offer: Offer, clear: bool) -> dict[str, Any]:
         pages = self.state.require_pages()
         card: dict[str, Any] = {"offer": offer, "sheet": None, "empty": 0}
-        if not isinstance(offer, SheetOffer):
-            return card | {"effect": offer.effect(pages)}
-        change = offer.change(pages)
+        if isinstance(offer, StoredNames):
+            return card | {"effect": offer.effect(pages), "differing": offer.contradictions(pages)}
+        change = cast(SheetImport, offer.change(pages))
         effects: list[Effect] = [offer.effect(pages)] * 2
         if any(not (entry.label or entry.names) for entry in change.entries):
             effects[True] = _clearing(offer, True).effect(pages)
