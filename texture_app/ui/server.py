@@ -14,7 +14,8 @@ import gradio as gr
 import uvicorn
 from fastapi import FastAPI
 
-from texture_app.errors import UserError
+from texture_app.errors import Cancelled, UserError
+from texture_app.progress import Progress
 from texture_app.ui import files, shell
 from texture_app.ui.access import Access
 from texture_app.ui.guard import Guard
@@ -22,7 +23,7 @@ from texture_app.ui.panel import STATIC
 from texture_app.ui.state import State
 
 _USUAL_PORTS = range(7860, 7960)
-_CLOSING_SECONDS = 5
+_CLOSING_SECONDS, _WARM_UP_SECONDS = 5, 20
 _PAGE_FIRST_SECONDS = 2.5
 _SHARED_SCRIPTS = ("requests.js", "drawing.js", "uploads.js", "regions.js", "names.js", "panels.js")
 
@@ -30,6 +31,8 @@ _SHARED_SCRIPTS = ("requests.js", "drawing.js", "uploads.js", "regions.js", "nam
 def launch(folder: str | None = None, port: int | None = None, open_browser: bool = True) -> None:
     """Serve the app until it is interrupted."""
     state, access = State(), Access()
+    stopping = threading.Event()
+    warm_up = threading.Thread(target=_warm_up, args=(state, stopping), daemon=True)
     with serving(state, port, access) as url:
         state.resume(folder)
         print(f"Texture App is at {url} (Ctrl+C stops it)", flush=True)
@@ -37,11 +40,12 @@ def launch(folder: str | None = None, port: int | None = None, open_browser: boo
             webbrowser.open(url.replace(access.token, access.ticket()))
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.default_int_handler)
+        warm_up.start()
         with suppress(KeyboardInterrupt):
-            time.sleep(_PAGE_FIRST_SECONDS)
-            threading.Thread(target=_warm_up, args=(state,), daemon=True).start()
             while True:
                 time.sleep(1)
+        stopping.set()
+    warm_up.join(_WARM_UP_SECONDS)  # Python aborts if it exits while a thread is within torch
 
 
 @contextmanager
@@ -109,8 +113,11 @@ def _head() -> str:
     return f"<style>{style}</style><script>{script}</script>"
 
 
-def _warm_up(state: State) -> None:
+def _warm_up(state: State, stopping: threading.Event) -> None:
+    if stopping.wait(_PAGE_FIRST_SECONDS):
+        return
     import_module("texture_app.api")
-    with suppress(UserError):  # the tab that needs the model says what is wrong
-        if model := state.model:
-            model.prepare()
+    # The tab that needs the model says what is wrong.
+    with suppress(UserError, Cancelled):
+        if not stopping.is_set() and (model := state.model):
+            model.prepare(Progress(cancelled=stopping.is_set))
