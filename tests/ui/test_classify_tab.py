@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from texture_app import api
 from texture_app.data.demo import demo_folder, draw_window
 from texture_app.data.thumbnails import thumbnail_folder
+from texture_app.labels.editing import rename_species
 from texture_app.ui.evidence import evidence_layer
 from texture_app.ui.files import scratch_folder, thumbnail_url
 from texture_app.workspace import runs
@@ -135,10 +136,17 @@ def test_a_thumbnail_is_served_though_an_earlier_upload_of_its_scan_is_gone(
     assert page.request.get(url + second[1:]).ok
 
 
-def test_classify_holds_together_in_a_narrow_window(trained, tab, spilling):
+def test_classify_holds_together_in_a_narrow_window(
+    trained, tab, state, spilling, sheet_of_leaves, tmp_path
+):
+    long = "Handroanthus impetiginosus (Mart. ex DC.) Mattos"
+    rename_species(state.collection, "Synthetica punctata", long)
+    sheet_of_leaves(5, 4).save(tmp_path / "sheet.png")
     classify = tab("Classify")
-    classify.locator("input[multiple]").set_input_files(sorted(learnt_image().parent.iterdir()))
+    classify.locator("input[multiple]").set_input_files(tmp_path / "sheet.png")
     expect(classify.locator(".evidence")).to_be_visible()
+    expect(classify.locator(".verdict")).to_contain_text(long)
+    classify.get_by_text("Only these species").click()
     assert not spilling()
 
 

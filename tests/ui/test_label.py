@@ -246,7 +246,8 @@ def test_the_keys_stay_with_the_bench_and_undo_only_its_own_steps(truth, state, 
     give(state, {name: truth[name] for name in ("000", "006", "012")})
     rename_species(state.collection, truth["000"], "Quercus")
     give(state, {"001": "Quercus"})
-    label = tab("Label")
+    page.route(re.compile("component_server"), lambda route: route.abort(), times=4)
+    label = tab("Label")  # whose panels all ask in vain at first
     expect(label.locator(".proposal")).to_have_count(3)
     label.get_by_role("button", name="Undo last change").click()
     page.keyboard.type("\n\n\n")

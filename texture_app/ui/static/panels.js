@@ -203,7 +203,11 @@ class Panel {
     on("pointerdown", "[data-region]", (scan, event) => {
       const { region: name, args } = scan.dataset;
       if (event.button) return;
-      dragRegion(scan, event, (region) => this.run(name, { ...JSON.parse(args), region }));
+      dragRegion(scan, event, (region) => {
+        // A drag within a leaf's box is no click on that leaf.
+        addEventListener("click", swallow, { capture: true, once: true, signal: AbortSignal.timeout(50) });
+        this.run(name, { ...JSON.parse(args), region });
+      });
     });
     on("click", "[data-tab]", (node) => goToTab(node.dataset.tab));
     on("click", "[data-zoom]", (node) => zoom(node.dataset.zoom, node.title));
