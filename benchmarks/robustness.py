@@ -55,6 +55,8 @@ CHANGES: dict[str, Change] = {
 def robustness(bench: Bench) -> Table:
     recipe = make_recipe(bench.recipes[0] if bench.recipes else "default")
     sides = [bench.sides(split) for split in bench.trial.splits]
+    shown = set(sorted(bench.trial.samples, key=lambda sample: sample.key)[: bench.images])
+    sides = [(train, [sample for sample in test if sample in shown]) for train, test in sides]
     models = [Trainer(train, bench.extractor).fit(recipe) for train, _ in sides]
     truth = np.array([sample.label for _, test in sides for sample in test])
 

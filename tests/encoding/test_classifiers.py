@@ -8,7 +8,7 @@ from texture_app.encoding.arrays import seeded, sketch, unit
 from texture_app.encoding.holdout import inner_holdout
 from texture_app.encoding.least_squares import fit_least_squares
 from texture_app.encoding.svm import fit_one_vs_one, fit_one_vs_rest
-from texture_app.encoding.weighting import weigh_parts
+from texture_app.encoding.weighting import weigh
 
 CLASSES = 4
 
@@ -59,11 +59,21 @@ def test_the_svms_answer_as_libsvm_does():
 def test_a_part_of_noise_counts_less():
     x, labels, groups = specimens(signal=0.15)
     noise = specimens(signal=0, seed=1)[0]
-    useful, useless = weigh_parts(
-        torch.cat([x, noise], 1) / 2**0.5, [300, 300], labels, groups, 0.02
-    )
+    grams = torch.stack([x @ x.T, noise @ noise.T]) / 2
+    useful, useless = weigh(grams, labels, groups, torch.zeros_like(labels), 0.02)[0]
     assert useful > 1.2 * useless
     assert useful + useless == pytest.approx(2)
+
+
+def test_a_kind_of_copy_that_misleads_counts_less():
+    x, labels, groups = specimens(size=3000, signal=0.15)
+    again = specimens(size=3000, signal=0.15, seed=1)[0]
+    like_others = unit(again + specimens(44, 3000, 0.15, seed=2)[0][3:123])
+    rows, kinds = torch.cat([x, again, like_others]), torch.arange(3).repeat_interleave(len(x))
+    _, ridges = weigh((rows @ rows.T)[None], labels.repeat(3), groups.repeat(3), kinds, 0.02)
+    assert ridges[0] == pytest.approx(0.02)
+    assert ridges[1] < 0.7
+    assert ridges[2] > 5
 
 
 def test_an_inner_holdout_keeps_specimens_whole_and_every_class_in_training():

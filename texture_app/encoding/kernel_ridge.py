@@ -17,6 +17,7 @@ class KernelRidge:
         system = gram + 1  # the bias
         system.diagonal().add_(ridge)
         self.inverse = torch.cholesky_inverse(torch.linalg.cholesky(system))
+        self.ridge = ridge
         self.aim(targets)
 
     def aim(self, targets: Tensor) -> None:
@@ -39,11 +40,11 @@ class KernelRidge:
         return self.targets - residuals
 
     def held_out_variances(self, groups: Tensor) -> Tensor:
-        """How much of each row the other groups leave unexplained, its ridge included."""
+        """How much of each row the other groups leave unexplained."""
         variances = torch.empty(len(groups))
         for rows, blocks in self._blocks(groups):
             variances[rows] = torch.linalg.inv(blocks).diagonal(dim1=1, dim2=2)
-        return variances
+        return variances - self.ridge
 
     def _blocks(self, groups: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """For each size of group, the rows (groups, size) and their diagonal blocks."""

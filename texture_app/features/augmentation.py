@@ -3,10 +3,11 @@
 import io
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 from PIL import Image, ImageFilter
 
 from texture_app.data.samples import Sample
@@ -18,23 +19,45 @@ LARGEST_SIDE = 1024  # no finer detail reaches a network
 
 
 @dataclass(frozen=True)
+class Look:
+    """Another way to show an image that is being named."""
+
+    transposed: bool = False
+    zoom: float = 1.0
+
+
+@dataclass(frozen=True)
 class View:
-    """A sample as it is (copy 0), or one of its altered copies."""
+    """A sample as it is (copy 0), one of its altered copies, or another look at it."""
 
     sample: Sample
     copy: int = 0
+    look: Look | None = None
+
+    @property
+    def kind(self) -> str | None:
+        """A copy is altered in one way, so that each way can be given its own weight."""
+        if not self.copy:
+            return None
+        return "leaf" if self.sample.outline else _DEALT[self.seed % len(_DEALT)]
 
     @property
     def key(self) -> str:
-        return f"{self.sample.key}-copy{self.copy}" if self.copy else self.sample.key
+        if self.look:
+            return f"{self.sample.key}-look{self.look.transposed:d}x{self.look.zoom}"
+        return f"{self.sample.key}-{self.kind}{self.copy}" if self.copy else self.sample.key
 
     @property
     def seed(self) -> int:
-        return zlib.crc32(self.key.encode())
+        return zlib.crc32(f"{self.sample.key}{f'-copy{self.copy}' * bool(self.copy)}".encode())
 
     def render(self, image: Image.Image) -> Image.Image:
-        alter = alter_cutout if self.sample.outline else _alter
-        return alter(image, np.random.default_rng(self.seed)) if self.copy else image
+        if self.look:
+            image = turn_and_zoom(shrink(image, LARGEST_SIDE), 0, self.look.zoom)
+            return image.transpose(Image.Transpose.TRANSPOSE) if self.look.transposed else image
+        if self.kind:
+            return KINDS[self.kind](shrink(image, LARGEST_SIDE), np.random.default_rng(self.seed))
+        return image
 
 
 def with_copies(samples: Sequence[Sample], copies: int) -> list[View]:
@@ -52,24 +75,11 @@ def with_copies(samples: Sequence[Sample], copies: int) -> list[View]:
     return [view for view in views if not view.copy or view in chosen]
 
 
-def _alter(image: Image.Image, rng: np.random.Generator) -> Image.Image:
-    image = shrink(image, LARGEST_SIDE)
-    if rng.random() < 0.6:
-        image = image.transpose(Image.Transpose(int(rng.integers(7))))
-    if rng.random() < 0.7:
-        degrees = rng.uniform(-45, 45) * (rng.random() < 0.5)
-        image = turn_and_zoom(
-            image, degrees, math.exp(rng.uniform(0.1, 0.35) * rng.choice([-1, 1]))
-        )
-    image = recolour(image, np.exp(rng.uniform(-0.2, 0.2) + rng.uniform(-0.08, 0.08, 3)).tolist())
-    if rng.random() < 0.3:
-        image = image.filter(ImageFilter.GaussianBlur(rng.uniform(0.4, 1.1)))
-    return recompress(image, int(rng.integers(55, 85))) if rng.random() < 0.4 else image
-
-
 def turn_and_zoom(image: Image.Image, degrees: float, zoom: float) -> Image.Image:
     """The same frame; mirrored edges fill whatever the image no longer covers."""
-    margin = max(image.size) // 2
+    if not degrees and zoom == 1:
+        return image
+    margin = math.ceil(max(image.size) * max(1 / zoom - 1, bool(degrees)) / 2) + 2
     padded = np.pad(np.asarray(image), ((margin, margin), (margin, margin), (0, 0)), "symmetric")
     turned = Image.fromarray(padded).rotate(degrees, Image.Resampling.BICUBIC)
     x, y = turned.width / 2, turned.height / 2
@@ -86,3 +96,29 @@ def recompress(image: Image.Image, quality: int) -> Image.Image:
     file = io.BytesIO()
     image.save(file, "JPEG", quality=quality)
     return Image.open(file).convert("RGB")
+
+
+def _either_way(rng: Generator, least: float, most: float) -> float:
+    return rng.uniform(least, most) * rng.choice([-1, 1])
+
+
+_QUARTER_TURNS = (
+    Image.Transpose.ROTATE_90,
+    Image.Transpose.ROTATE_270,
+    Image.Transpose.TRANSPOSE,
+    Image.Transpose.TRANSVERSE,
+)
+KINDS: dict[str, Callable[[Image.Image, Generator], Image.Image]] = {
+    "turned": lambda image, rng: image.transpose(_QUARTER_TURNS[rng.integers(4)]),
+    "tilted": lambda image, rng: turn_and_zoom(image, _either_way(rng, 15, 45), 1),
+    "smaller": lambda image, rng: turn_and_zoom(image, 0, math.exp(-rng.uniform(0.15, 0.35))),
+    "larger": lambda image, rng: turn_and_zoom(image, 0, math.exp(rng.uniform(0.15, 0.35))),
+    "recoloured": lambda image, rng: recolour(
+        image, np.exp(rng.uniform(-0.2, 0.2) + rng.uniform(-0.08, 0.08, 3)).tolist()
+    ),
+    "blurred": lambda image, rng: image.filter(ImageFilter.GaussianBlur(rng.uniform(0.4, 1.1))),
+    "jpeg": lambda image, rng: recompress(image, int(rng.integers(55, 85))),
+    "leaf": alter_cutout,
+}
+# More of those that change most what a network sees.
+_DEALT = (*["jpeg", "smaller"] * 3, *["turned", "tilted"] * 2, "recoloured", "larger", "blurred")

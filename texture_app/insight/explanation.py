@@ -53,7 +53,7 @@ def explain(model: TextureModel, window: Sample) -> Explanation:
         tap: descriptors_of([torch.cat([_region(g, *corner) for corner in corners]) for g in grids])
         for tap, grids in maps.items()
     }
-    logs = model.log_probabilities(model.describer(regions))
+    logs = model.log_probabilities(model.head(model.describer(regions)))
     best, second = logs.topk(2).values.T[:, :, None]
     margins = logs - torch.where(logs == best, second, best)
 

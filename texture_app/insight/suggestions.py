@@ -18,7 +18,7 @@ from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE, fit_temperat
 from texture_app.model.novelty import RIDGE, fit_novelty_rule
 from texture_app.model.unlabelled import code_share
 
-MOST_TEACHERS = 2000  # labelled images that the suggestions are fitted on
+MOST_TEACHERS = 1500  # labelled images that the suggestions are fitted on
 PLANNED = 24  # the head of the queue, where each choice allows for those before it
 POOL = 1000  # specimens, drawn by their doubt, from which that head is chosen
 NOISE = 0.1
@@ -126,13 +126,13 @@ class Suggester:
         labels, groups, kernel = y[rows], self.groups[rows], self.kernel
         gram, points, codes = kernel.gram(rows), kernel.points[rows], kernel.codes[rows]
         fitted = plain = KernelRidge(gram, one_hot(labels), RIDGE)
-        rule = fit_novelty_rule(plain, groups, labels >= 0)
+        rule = fit_novelty_rule(plain, groups, torch.zeros_like(labels))
 
         def novelty(specimens: list[int]) -> Tensor:
             members = [self.members[self.names[at]] for at in specimens]
             asked = torch.tensor([row for own in members for row in own])
             cross = inner_products(kernel.points[asked], points)
-            each = rule.novelty(plain, cross, kernel.diagonal[asked])
+            each = rule.novelty(plain, cross, kernel.diagonal[asked])[0]
             return torch.stack([own.mean() for own in each.split(list(map(len, members)))])
 
         if share:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from texture_app.encoding.arrays import inner_products
 from texture_app.encoding.baselines import (
     DirectNetwork,
     VectorAutoencoder,
@@ -21,7 +22,7 @@ from texture_app.encoding.networks import Objective
 from texture_app.encoding.nft import BlockEnsemble, block_columns, fit_block_ensemble
 from texture_app.encoding.stage import Stage
 from texture_app.encoding.svm import PairVotes, fit_one_vs_one, fit_one_vs_rest
-from texture_app.encoding.weighting import weigh_parts
+from texture_app.encoding.weighting import weigh
 from texture_app.progress import Progress
 from texture_app.recipes import Recipe
 
@@ -31,8 +32,7 @@ Classifier = Linear | PairVotes | DirectNetwork
 MOST_STEPS = 100
 STOPPING_SHARE = 0.15  # of the specimens, held back to stop networks early, as patternnet does
 CALIBRATION_SHARE = 0.25
-COPY_RIDGE = 0.7  # fitted as tightly as the originals, copies would cost accuracy on clean scans
-WEIGHED_ROWS = 640
+WEIGHED_ROWS, WEIGHED_COPIES = 600, 240
 
 
 @dataclass(frozen=True)
@@ -56,38 +56,46 @@ class Examples:
     vectors: Tensor
     labels: Tensor
     groups: Tensor  # rows of one specimen share a number
-    original: Tensor  # false for altered copies
+    kinds: Tensor  # of altered copy, from 1; 0 for an image as it is
+    ridges: Tensor
     part_lengths: tuple[int, ...]
 
+    @property
+    def original(self) -> Tensor:
+        return self.kinds == 0
+
     def only(self, rows: Tensor) -> "Examples":
-        kept = (column[rows] for column in (self.vectors, self.labels, self.groups, self.original))
-        vectors, labels, groups, original = kept
-        return Examples(vectors, labels, groups, original, self.part_lengths)
+        columns = self.vectors, self.labels, self.groups, self.kinds, self.ridges
+        vectors, labels, groups, kinds, ridges = (column[rows] for column in columns)
+        return Examples(vectors, labels, groups, kinds, ridges, self.part_lengths)
 
-    def least_squares(self, ridge: float, progress: Progress) -> tuple[Linear, Tensor]:
-        ridges = row_ridges(self.original, ridge)
-        return fit_least_squares(self.vectors, self.labels, self.groups, ridges, progress)
+    def some(self, among: Tensor, most: int) -> Tensor:
+        """Up to `most` of the rows of a mask, evenly across the classes."""
+        rows = among.nonzero()[:, 0]
+        return rows[spread_over_classes(self.labels[rows], self.groups[rows], most)]
 
-    def part_weights(self, ridge: float) -> Tensor:
-        rows = self.original.nonzero()[:, 0]
-        some = self.only(
-            rows[spread_over_classes(self.labels[rows], self.groups[rows], WEIGHED_ROWS)]
-        )
-        return weigh_parts(some.vectors, self.part_lengths, some.labels, some.groups, ridge)
+    def least_squares(self, progress: Progress) -> tuple[Linear, Tensor]:
+        return fit_least_squares(self.vectors, self.labels, self.groups, self.ridges, progress)
+
+    def weights(self, ridge: float, by_part: bool) -> tuple[Tensor, Tensor]:
+        """Each part's weight and each row's ridge, as held-out specimens find them best."""
+        rows = self.some(self.original, WEIGHED_ROWS), self.some(~self.original, WEIGHED_COPIES)
+        some = self.only(torch.cat(rows))
+        parts = some.vectors.split(list(self.part_lengths), dim=1) if by_part else [some.vectors]
+        grams = torch.stack([inner_products(part, part) for part in parts])
+        grams /= grams.diagonal(dim1=1, dim2=2).sum(0).mean().clamp_min(1e-12)
+        weights, ridges = weigh(grams, some.labels, some.groups, some.kinds, ridge)
+        return weights, ridges[self.kinds.clamp_max(len(ridges) - 1)]
 
     def objective(self, hidden: tuple[int, ...], seed: int, supervised: bool = True) -> Objective:
         held_out = inner_holdout(self.labels, self.groups, STOPPING_SHARE, seed)
         return Objective(hidden, self.labels if supervised else None, held_out, MOST_STEPS)
 
 
-def row_ridges(original: Tensor, ridge: float) -> Tensor:
-    return torch.where(original, ridge, ridge + COPY_RIDGE)
-
-
 def fit_head(recipe: Recipe, examples: Examples, progress: Progress) -> tuple[Head, Tensor]:
     """The head, and scores (n, classes) from heads that never saw the row's specimen, else NaN."""
     if recipe.classifier == "least-squares" and recipe.transform == "none":
-        classifier, scores = examples.least_squares(recipe.ridge, progress)
+        classifier, scores = examples.least_squares(progress)
         scores[~has_classmates(examples.labels, examples.groups)] = torch.nan
         return Head(None, classifier), scores
 
@@ -131,7 +139,7 @@ _TRANSFORMS: dict[str, Callable[[Recipe, Examples, Progress], Transform]] = {
     "lda": lambda r, e, p: fit_lda(e.vectors, e.labels, p),
 }
 _CLASSIFIERS: dict[str, Callable[[Recipe, Examples, Progress], Classifier]] = {
-    "least-squares": lambda r, e, p: e.least_squares(r.ridge, p)[0],
+    "least-squares": lambda r, e, p: e.least_squares(p)[0],
     "svm": lambda r, e, p: fit_one_vs_rest(e.vectors, e.labels, r.c, p),
     "svm-pairs": lambda r, e, p: fit_one_vs_one(e.vectors, e.labels, r.c, p),
     "network": lambda r, e, p: fit_direct_network(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from texture_app.model.describer import Describer
 from texture_app.model.head import Head
 from texture_app.model.novelty import NoveltyDetector
 from texture_app.model.prediction import merge_classes
+from texture_app.model.second_look import look_again
 from texture_app.model.vectors import describe
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import Recipe
@@ -41,6 +42,7 @@ class ModelCard:
     labels_digest: str  # of the images and labels that it learnt from
     synthetic: bool = False
     unlabelled: int = 0  # images that it also learnt from
+    inches: float | None = None  # of the plant, across a training image
 
 
 CARD_FORMAT = TypeAdapter(ModelCard)
@@ -87,8 +89,9 @@ class TextureModel(Stage, tag="model"):
     def calibrated(self) -> bool:
         return self.temperature is not None
 
-    def log_probabilities(self, vectors: Tensor) -> Tensor:
-        logs = (self.head(vectors) / (self.temperature or UNCALIBRATED_TEMPERATURE)).log_softmax(1)
+    def log_probabilities(self, scores: Tensor) -> Tensor:
+        """From the head's scores, with a column for each of `classes`."""
+        logs = (scores / (self.temperature or UNCALIBRATED_TEMPERATURE)).log_softmax(1)
         return torch.from_numpy(merge_classes(logs.numpy(), self.names)) if self.new_names else logs
 
     def score(
@@ -97,16 +100,22 @@ class TextureModel(Stage, tag="model"):
         extractor: Extractor | None = None,
         progress: Progress = SILENT,
     ) -> Scores:
-        def judge(vectors: Tensor, descriptors: Descriptors) -> Tensor:
-            novelty = self.detector(vectors).maximum(self.describer.range(descriptors))
-            return torch.column_stack([novelty, self.log_probabilities(vectors)])
+        def columns(vectors: Tensor, descriptors: Descriptors) -> Tensor:
+            novelty, allowance = self.detector(vectors)
+            novelty = novelty.maximum(self.describer.range(descriptors))
+            return torch.column_stack([novelty, allowance, self.head(vectors)])
+
+        def judge(views: Sequence[View], part: Progress) -> Tensor:
+            return describe(self.describer, views, extractor, part, columns, "Naming the images")
 
         if not samples:
             return Scores(np.empty((0, len(self.classes))), np.empty(0))
         self.detector.prepare()
-        views = [View(sample) for sample in samples]
-        table = describe(self.describer, views, extractor, progress, judge, "Naming the images")
-        return Scores(table[:, 1:].numpy(), table[:, 0].numpy())
+        table = judge([View(sample) for sample in samples], progress.part(0, 0.85))
+        if self.card.recipe.second_look:
+            again = partial(judge, part=progress.part(0.85, 1))
+            table = look_again(samples, table, self.card.inches, again)
+        return Scores(self.log_probabilities(table[:, 2:]).numpy(), table[:, 0].numpy())
 
     def prepare(self, progress: Progress = SILENT) -> None:
         """Fetch, check and load whatever the first answer would otherwise wait for."""

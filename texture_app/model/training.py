@@ -8,12 +8,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import torch
+from torch import Tensor
 
 from texture_app.data.readiness import require_trainable
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
 from texture_app.errors import UserError
-from texture_app.features.augmentation import View, with_copies
+from texture_app.features.augmentation import KINDS, View, with_copies
 from texture_app.features.autoencoder import Autoencoder, untrained_autoencoder
 from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
@@ -23,6 +24,7 @@ from texture_app.model.describer import Fitted, fit_describer
 from texture_app.model.head import Examples, fit_head
 from texture_app.model.novelty import fit_novelty_detector
 from texture_app.model.planning import plan
+from texture_app.model.second_look import usual_inches
 from texture_app.model.texture_model import CARD_FORMAT, ModelCard, TextureModel
 from texture_app.model.unlabelled import choose_pool
 from texture_app.model.vectors import describe
@@ -78,14 +80,13 @@ class Trainer:
             self.parts,
             progress.part(0.02, read),
         )
-        numbers = {label: number for number, label in enumerate(self.classes)}
-        labels = torch.tensor([numbers[str(view.sample.label)] for view in views])
-        groups = torch.tensor([self.groups[view.sample] for view in views])
-        original = torch.tensor([not view.copy for view in views])
-        examples = Examples(vectors, labels, groups, original, describer.lengths)
-        if recipe.normalisation == "balanced":
-            describer = describer.weighted(examples.part_weights(recipe.ridge), vectors)
-        neighbours = None
+        plain = self._examples(views, vectors, describer.lengths, recipe.ridge)
+        balanced = recipe.normalisation == "balanced"
+        if balanced or recipe.copies:
+            weights, ridges = plain.weights(recipe.ridge, balanced)
+            plain = replace(plain, ridges=ridges)
+            describer = describer.weighted(weights, vectors) if balanced else describer
+        neighbours, examples = None, plain
         if pool:
             others = describe(describer, pooled, self.extractor, progress.part(read, described))
             neighbours, examples = pool.teach(examples, others, progress.part(described, described))
@@ -93,10 +94,19 @@ class Trainer:
         head = replace(head, neighbours=neighbours)
 
         progress("Calibrating", 0.98)
-        usable = ~held_out[:, 0].isnan() & original
-        temperature = fit_temperature(held_out[usable], labels[usable], groups[usable])
-        detector = fit_novelty_detector(vectors, labels, groups, views)
+        usable = ~held_out[:, 0].isnan() & plain.original
+        temperature = fit_temperature(held_out[usable], plain.labels[usable], plain.groups[usable])
+        detector = fit_novelty_detector(plain, views, recipe.ridge)
         return TextureModel(self._card(recipe, len(pooled)), describer, head, detector, temperature)
+
+    def _examples(
+        self, views: Sequence[View], vectors: Tensor, lengths: tuple[int, ...], ridge: float
+    ) -> Examples:
+        numbers = {label: number for number, label in enumerate(self.classes)}
+        labels = torch.tensor([numbers[str(view.sample.label)] for view in views])
+        groups = torch.tensor([self.groups[view.sample] for view in views])
+        kinds = torch.tensor([[None, *KINDS].index(view.kind) for view in views])
+        return Examples(vectors, labels, groups, kinds, torch.full((len(views),), ridge), lengths)
 
     def _pretrained(self, recipe: Recipe, progress: Progress) -> Autoencoder:
         settings = (recipe.skips, recipe.noise, recipe.seed, recipe.steps)
@@ -118,6 +128,7 @@ class Trainer:
             labels_digest(self.samples),
             self.synthetic,
             unlabelled,
+            usual_inches(self.samples),
         )
         return CARD_FORMAT.dump_json(card).decode()
 

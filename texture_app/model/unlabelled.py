@@ -10,7 +10,6 @@ from torch import Tensor
 
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
-from texture_app.encoding.holdout import spread_over_classes
 from texture_app.encoding.neighbours import (
     MOST_NEIGHBOURS,
     NeighbourAutoencoder,
@@ -60,8 +59,7 @@ class Pool:
     ) -> tuple[NeighbourAutoencoder, Examples]:
         """The autoencoder, and the examples with its code as one more part. `vectors` are the
         pool's."""
-        own = examples.original.nonzero()[:, 0]
-        own = own[spread_over_classes(examples.labels[own], examples.groups[own], MOST_LABELLED)]
+        own = examples.some(examples.original, MOST_LABELLED)
         count = len(examples.labels)
         rows = torch.cat([own, count + torch.arange(len(vectors))])
         groups = torch.cat([examples.groups, examples.groups.max() + 1 + self.groups])
