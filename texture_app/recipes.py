@@ -142,7 +142,7 @@ _DEFAULT = Recipe(
     global_vector=True,
     gaussians=8,
     weight_terms=False,
-    copies=300,
+    copies=210,
     unlabelled=2000,
     second_look=True,
 )

@@ -29,7 +29,8 @@ def predict_pages(
 
     def vote(window: Sample) -> Prediction:
         row = rows[window.key]
-        return Prediction.of(model.classes, probabilities[row], scores.novelty[row], window=window)
+        shares, novelty, margin = probabilities[row], scores.novelty[row], model.detector.margin
+        return Prediction.of(model.classes, shares, novelty, window=window, margin=margin)
 
     def answer(page: Sample, pictures: Pictures, number: int) -> Prediction:
         votes = tuple(map(vote, pictures.leaves[number - 1] if pictures.leaves else ()))

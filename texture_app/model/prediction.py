@@ -41,6 +41,7 @@ class Prediction:
     specimen: str | None = None
     joint: "Prediction | None" = None  # of all the specimen's images
     basis: str = "model"  # what made it, in words
+    margin: float = 0.0  # what its novelty would gain, if very many such images agreed on it
 
     @classmethod
     def of(
@@ -178,8 +179,15 @@ def join(witnesses: Sequence[Prediction], **details: Any) -> Prediction:
         return Prediction(**details)
     classes = list(seeing[0].probabilities)
     shares = np.array([[one.probabilities[name] for name in classes] for one in seeing])
-    novelty = sum(one.novelty for one in seeing) / len(seeing)
-    return Prediction.of(classes, combine(np.log(shares.clip(1e-300))), novelty, **details)
+    margin = sum(one.margin for one in seeing) / len(seeing)
+    novelty = joint_novelty([one.novelty for one in seeing], margin)
+    joint = combine(np.log(shares.clip(1e-300)))
+    return Prediction.of(classes, joint, novelty, margin=margin / len(seeing), **details)
+
+
+def joint_novelty(novelties: Sequence[float], margin: float) -> float:
+    """A mean varies less than one image does, so its limit lies lower, by up to the `margin`."""
+    return sum(novelties) / len(novelties) + margin * (1 - 1 / len(novelties))
 
 
 def with_joint_verdicts(answers: Sequence[Prediction]) -> list[Prediction]:
