@@ -22,6 +22,8 @@ class Bench:
     recipes: Sequence[str] = ()
     backbone: str = "resnet18.a1_in1k"
     baseline: Path | None = None
+    older: Path | None = None
+    rows: Sequence[str] = ()
     images: int = 12_000
     extractor: Extractor = field(default_factory=lambda: Extractor(FeatureCache()))
 
