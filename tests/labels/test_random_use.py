@@ -8,15 +8,23 @@ from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from texture_app.labels import editing
+from texture_app.labels.labelled import with_stored_labels
+from texture_app.labels.sheets import offer_sheet
 from texture_app.labels.stored_names import find_stored_names, names_on_offer
 from texture_app.workspace.collections import open_and_remember
 from texture_app.workspace.exports import export_labels
 
 SPECIES = st.sampled_from(["oak", "elm", "ash"])
-PICK = st.integers(0, 11)
+PICK = st.sampled_from(range(12))
 
 
 @dataclass
@@ -28,6 +36,7 @@ class Folder:
     in_name: dict[int, str | None] = field(default_factory=dict)  # the label of its first name
     steps: list[list] = field(default_factory=list)
     record: str | None = None
+    pages: object = None  # as opened, until a file is touched
     unsure: bool = False  # moved in a way that the app may ask about
 
     def meant(self):
@@ -57,6 +66,8 @@ class Botanist(RuleBasedStateMachine):
         self.desk, self.place, self.numbers = desk, place, itertools.count(1)
         self.folders, self.deleted = [], []
         self.scan_into(self.fresh_path(), ["a.png", "b.png", "c.png", "c1_1_w1.png", "9_w1.png"])
+        for which, label in enumerate(["oak", "elm", "ash"]):  # so that there is much to lose
+            self.label(0, which, label)
 
     def fresh_path(self, suffix=""):
         return self.place / f"folder {next(self.numbers)}{suffix}"
@@ -84,16 +95,27 @@ class Botanist(RuleBasedStateMachine):
             assert offers or shown == {seed: folder.in_name[seed] for seed in shown}
             folder.steps = [[False, "name", kept] for offer in offers if offer.take(pages)]
             pages = open_and_remember(folder.path)
-        folder.record, folder.unsure = pages.record, False
+        folder.record, folder.pages, folder.unsure = pages.record, pages, False
+        return self.check(folder)
+
+    def check(self, folder):
+        pages = with_stored_labels(folder.pages)
         assert {sample.name: sample.label for sample in pages.samples} == folder.shows()
         return pages
 
     def chosen(self, at):
-        return (folder := pick(self.folders, at)), self.open(folder)
+        folder = pick(self.folders, at)
+        return folder, self.check(folder) if folder.pages else self.open(folder)
+
+    @invariant()
+    def every_open_folder_shows_what_was_meant(self):
+        for folder in self.folders:
+            if folder.pages:
+                self.check(folder)
 
     @rule(at=PICK)
     def reopen(self, at):
-        self.chosen(at)
+        self.open(pick(self.folders, at))
 
     @rule(at=PICK, which=PICK, label=SPECIES | st.none())
     def label(self, at, which, label):
@@ -121,11 +143,11 @@ class Botanist(RuleBasedStateMachine):
 
     @rule(at=PICK, rows=st.dictionaries(PICK, SPECIES, min_size=1, max_size=3))
     def import_a_few_rows(self, at, rows):
-        folder, _ = self.chosen(at)
+        folder, pages = self.chosen(at)
         rows = {pick(folder.files, which): label for which, label in rows.items()}
         sheet = self.fresh_path(".csv")
         sheet.write_text("file,label\n" + "".join(f"{a},{b}\n" for a, b in rows.items()))
-        open_and_remember(folder.path, sheet)
+        offer_sheet(pages, sheet).take(pages)
         folder.steps.append([False, "name", {folder.files[a]: b for a, b in rows.items()}])
 
     @rule(at=PICK, which=PICK, label=SPECIES | st.none())
@@ -137,14 +159,14 @@ class Botanist(RuleBasedStateMachine):
         with sheet.open("w", newline="") as file:
             (writer := csv.DictWriter(file, rows[0])).writeheader()
             writer.writerows(row | {"label": label} if row["file"] == name else row for row in rows)
-        open_and_remember(folder.path, sheet)
+        offer_sheet(pages, sheet).take(pages)
         edited = {folder.files[name]: label} if label != folder.shows()[name] else {}
         folder.steps.append([False, "name", edited])
 
     @rule(at=PICK, which=PICK)
     def retag(self, at, which):
         folder = pick(self.folders, at)
-        name = pick(folder.files, which)
+        name, folder.pages = pick(folder.files, which), None
         self.desk.draw(folder.path / name, folder.files[name], f"tag {next(self.numbers)}")
 
     @rule(at=PICK, which=PICK, other=PICK)
@@ -178,8 +200,10 @@ class Botanist(RuleBasedStateMachine):
     def rename_the_folder(self, at, old_name_is_used_again):
         folder = pick(self.folders, at)
         old, folder.path = folder.path, folder.path.rename(self.fresh_path())
+        folder.pages = None
         if old_name_is_used_again and len(self.folders) < 4:
             self.scan_into(old, list(folder.files))
+            self.open(self.folders[-1])
 
     @rule(at=PICK)
     def move_to_another_disk(self, at):
@@ -244,6 +268,6 @@ def test_no_name_is_lost_or_given_to_another_image(desk, tmp_path_factory, monke
         return Botanist(desk, place)
 
     seeded = settings(
-        max_examples=10, stateful_step_count=30, derandomize=True, deadline=None, database=None
+        max_examples=12, stateful_step_count=25, derandomize=True, deadline=None, database=None
     )
     run_state_machine_as_test(botanist, settings=seeded)
