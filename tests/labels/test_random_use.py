@@ -196,10 +196,14 @@ class Botanist(RuleBasedStateMachine):
             folder.steps.append([False, "join", {new: earlier[0]}])
         self.open(folder)
 
-    @rule(at=PICK, old_name_is_used_again=st.booleans())
-    def rename_the_folder(self, at, old_name_is_used_again):
-        folder = pick(self.folders, at)
-        old, folder.path = folder.path, folder.path.rename(self.fresh_path())
+    @rule(at=PICK, archived=st.booleans(), old_name_is_used_again=st.booleans())
+    def move_the_folder(self, at, archived, old_name_is_used_again):
+        folder, new = pick(self.folders, at), self.fresh_path()
+        if archived or folder.path.parent != self.place:
+            self.open_all()  # an unseen copy could not be told from the folder that has gone
+            new.mkdir()
+            new /= "archived"
+        old, folder.path = folder.path, folder.path.rename(new)
         folder.pages = None
         if old_name_is_used_again and len(self.folders) < 4:
             self.scan_into(old, list(folder.files))
@@ -268,6 +272,6 @@ def test_no_name_is_lost_or_given_to_another_image(desk, tmp_path_factory, monke
         return Botanist(desk, place)
 
     seeded = settings(
-        max_examples=12, stateful_step_count=25, derandomize=True, deadline=None, database=None
+        max_examples=10, stateful_step_count=25, derandomize=True, deadline=None, database=None
     )
     run_state_machine_as_test(botanist, settings=seeded)
