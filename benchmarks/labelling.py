@@ -1,6 +1,7 @@
-"""How well the labelling bench asks, refuses and doubts. The files' labels play the botanist."""
+"""How well the labelling bench asks and doubts. The files' labels play the botanist."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from texture_app.insight.suspects import find_suspects
 from texture_app.model.training import Trainer
 from texture_app.recipes import make_recipe
 
-LABELS_A_CLASS = 3
-STRANGER_SHARE = 0.25
+LABELS_A_CLASS = (2, 3)
 MISLABELLED_SHARE = 0.05
 
 
@@ -22,7 +22,7 @@ def labelling(bench: Bench) -> Table:
     samples = bench.trial.samples
     classes = sorted({str(sample.label) for sample in samples})
     everything = api.image_kernel(Collection(bench.folder, samples))
-    budget, strangers = LABELS_A_CLASS * len(classes), round(STRANGER_SHARE * len(classes))
+    budgets = [each * len(classes) for each in LABELS_A_CLASS]
     wrong = max(1, round(MISLABELLED_SHARE * len({sample.specimen for sample in samples})))
     read = round(1.25 * wrong)
 
@@ -34,31 +34,29 @@ def labelling(bench: Bench) -> Table:
         suggester = Suggester(api.image_kernel(Collection(bench.folder, tuple(train))))
         shuffled = [train[at] for at in rng.permutation(len(train))]
         first = list({sample.label: sample.specimen for sample in shuffled}.values())
-        asked = list(zip(range(budget), _asked(suggester, first), strict=False))
+        asked = list(islice(_asked(suggester, first), budgets[-1]))
         by_chance = list(dict.fromkeys([*first, *(sample.specimen for sample in shuffled)]))
-        left_out = set(rng.choice(classes, strangers, replace=False))
-        few = set(rng.choice(classes, min(3, len(classes) - 1), replace=False))
         rounds.append(
             [
-                100 * _accuracy(bench, train, {name for _, name in asked}, test),
-                100 * _accuracy(bench, train, set(by_chance[:budget]), test),
+                *(a for n in budgets for a in _accuracies(bench, train, set(asked[:n]), test)),
+                _accuracies(bench, train, set(by_chance[: budgets[-1]]), test)[0],
                 _until_all_are_found(train, _asked(suggester, [])),
                 _until_all_are_found(train, iter(dict.fromkeys(s.specimen for s in shuffled))),
-                *_refusals(bench, [s for s in train if s.label not in left_out], test),
-                *_refusals(bench, [s for s in train if s.label in few], test)[:2],
                 _found_among_suspects(everything, classes, wrong, read, rng),
             ]
         )
     titles = (
-        f"Accuracy after {budget} specimens, in the queue's order, %",
-        "The same in random order, %",
+        *(
+            title
+            for n in budgets
+            for title in (
+                f"Accuracy after {n} specimens, in the queue's order, %",
+                "The same, trained without the unlabelled images, %",
+            )
+        ),
+        f"Accuracy after {budgets[-1]} specimens, in random order, %",
         f"Specimens labelled until all {len(classes)} species are found",
         "The same in random order",
-        f"{strangers} species left out: their images refused, %",
-        "Images of the known species refused, %",
-        "The left-out ones refused, were the limit moved to refuse 5% of the known, %",
-        "A model of three species: images of the others refused, %",
-        "Images of those three refused, %",
         f"Of {wrong} mislabelled specimens, found among the first {read} suspects",
     )
     for title, values in zip(titles, np.array(rounds).T, strict=True):
@@ -81,10 +79,17 @@ def _asked(suggester: Suggester, first: Sequence[str]) -> Iterator[str]:
         yield queue[0].specimen
 
 
-def _accuracy(bench: Bench, train: list[Sample], named: set[str], test: list[Sample]) -> float:
-    model = Trainer([s for s in train if s.specimen in named], bench.extractor).fit(make_recipe())
-    answers = np.take(model.classes, model.score(test, bench.extractor).log_probabilities.argmax(1))
-    return float((answers == [sample.label for sample in test]).mean())
+def _accuracies(
+    bench: Bench, train: list[Sample], named: set[str], test: list[Sample]
+) -> list[float]:
+    """In percent, with the rest of the training side as unlabelled images, and without it."""
+    labelled = [sample for sample in train if sample.specimen in named]
+    trainer, found = Trainer(labelled, bench.extractor, unlabelled=train), []
+    for recipe in (make_recipe(), make_recipe().changed(unlabelled=0)):
+        model = trainer.fit(recipe)
+        best = model.score(test, bench.extractor).log_probabilities.argmax(1)
+        found.append(100 * np.mean(np.take(model.classes, best) == [s.label for s in test]))
+    return found
 
 
 def _until_all_are_found(samples: Sequence[Sample], order: Iterator[str]) -> int:
@@ -94,16 +99,6 @@ def _until_all_are_found(samples: Sequence[Sample], order: Iterator[str]) -> int
         missing.discard(labels[next(order)])
         count += 1
     return count
-
-
-def _refusals(bench: Bench, train: list[Sample], test: list[Sample]) -> list[float]:
-    model = Trainer(train, bench.extractor).fit(make_recipe())
-    novelty = model.score(test, bench.extractor).novelty
-    known = np.array([sample.label in model.classes for sample in test])
-    own, other = novelty[known], novelty[~known]
-    return [
-        100 * refused.mean() for refused in (other > 0, own > 0, other > np.quantile(own, 0.95))
-    ]
 
 
 def _found_among_suspects(

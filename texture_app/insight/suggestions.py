@@ -16,6 +16,7 @@ from texture_app.insight.embedding import with_codes
 from texture_app.insight.kernel import ImageKernel
 from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE, fit_temperature
 from texture_app.model.novelty import RIDGE, fit_novelty_rule
+from texture_app.model.prediction import joint_novelty
 from texture_app.model.unlabelled import code_share
 
 MOST_TEACHERS = 1500  # labelled images that the suggestions are fitted on
@@ -133,7 +134,8 @@ class Suggester:
             asked = torch.tensor([row for own in members for row in own])
             cross = inner_products(kernel.points[asked], points)
             each = rule.novelty(plain, cross, kernel.diagonal[asked])[0]
-            return torch.stack([own.mean() for own in each.split(list(map(len, members)))])
+            owns = each.split(list(map(len, members)))
+            return torch.tensor([joint_novelty(own.tolist(), rule.margin) for own in owns])
 
         if share:
             fitted = KernelRidge(gram.lerp(codes @ codes.T, share), plain.targets, RIDGE)
