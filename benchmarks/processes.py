@@ -5,9 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
@@ -15,12 +17,19 @@ import psutil
 @dataclass(frozen=True)
 class Finished:
     seconds: float
-    gigabytes: float  # the peak of resident memory
-    output: str
+    gigabytes: float | None = None  # the peak of resident memory
+    output: str = ""
 
 
 def environment(home: Path) -> dict[str, str]:
     return os.environ | {"TEXTURE_APP_HOME": str(home), "GRADIO_ANALYTICS_ENABLED": "False"}
+
+
+@contextmanager
+def running(checkout: Path, variables: Mapping[str, str]) -> Iterator[None]:
+    """Meanwhile, processes that are started run this checkout's code, with these variables."""
+    with chdir(checkout), patch.dict(os.environ, variables, PYTHONPATH=str(checkout)):
+        yield
 
 
 def run_python(home: Path, *arguments: object) -> Finished:

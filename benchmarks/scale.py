@@ -16,14 +16,16 @@ from texture_app.data.images import read_samples
 from texture_app.data.samples import Sample
 
 A4_AT_1200_DPI = (9921, 14_031)
+PHONE = (3024, 4032)
 
 
 def scale(bench: Bench) -> Table:
     with tempfile.TemporaryDirectory() as scratch:
         home, folder, sheet = (Path(scratch, name) for name in ("home", "images", "sheet.tif"))
         model, one = home / "benchmark.model", bench.trial.samples[0]
-        _write_crops(bench, folder)
+        write_crops(bench, folder)
         _write_sheet(one, sheet)
+        _write_photos(sheet, photos := Path(scratch, "photos"))
         commands = {
             "`check`, cold": ["check", folder],
             "`train`, cold": ["train", folder, "-o", model],
@@ -31,12 +33,14 @@ def scale(bench: Bench) -> Table:
             "`pretrain`": ["pretrain", folder, "-o", home / "autoencoder"],
             "`export`": ["export", folder, "-o", home / "labels.xlsx"],
             "`classify`, one image": ["classify", model, one.path],
+            "`classify`, ten phone photos": ["classify", model, photos],
             "`classify`, an A4 scan at 1200 dpi": ["classify", model, sheet],
         }
         for job, arguments in commands.items():
             done = run_command(home, *arguments)
             yield {"Job": job, "Seconds": f"{done.seconds:.1f}", "Peak GB": f"{done.gigabytes:.1f}"}
-        shutil.rmtree(next(home.glob("cache/cuts-*")))  # or the app would find the scan cut
+        for kind in ("cuts", "leaves"):  # or the app would find the scan cut
+            shutil.rmtree(home / "cache" / kind, ignore_errors=True)
         with new_page() as page, served(page, home, *APP):
             for job, seconds in _in_the_app(page, folder, one.path, sheet):
                 yield {"Job": f"App: {job}", "Seconds": f"{seconds:.1f}", "Peak GB": ""}
@@ -46,9 +50,7 @@ def _in_the_app(page: Page, folder: Path, image: Path, sheet: Path) -> Iterator[
     def press(name: str) -> None:
         page.get_by_role("button", name=name, exact=True).click()
 
-    page.locator("#collection-tab").get_by_label("Path of the folder").fill(str(folder))
-    ready = page.locator("#collection-tab .species-list")
-    yield "open the folder", until(ready, lambda: page.keyboard.press("Enter"))
+    yield "open the folder", open_folder(page, folder)
 
     tab(page, "Train")
     started = time.perf_counter()
@@ -68,8 +70,7 @@ def _in_the_app(page: Page, folder: Path, image: Path, sheet: Path) -> Iterator[
         press("Save the report")
     yield "the report", time.perf_counter() - started
 
-    tab(page, "Map")
-    first = until(page.locator("canvas[data-drawn]"), lambda: press("Draw the map"))
+    first = first_map(page)
     yield "a first map", first
     yield "its UMAP", first + until(page.locator("canvas[data-drawn=UMAP]"))
 
@@ -77,12 +78,29 @@ def _in_the_app(page: Page, folder: Path, image: Path, sheet: Path) -> Iterator[
     yield "an answer with its evidence map", drop(page, image) + until(page.locator(".evidence"))
     yield "the A4 scan", drop(page, sheet)
 
-    yield "the first suggestions", until(page.locator(".proposal"), lambda: tab(page, "Label"))
+    yield "the first suggestions", first_suggestions(page)
     saved = page.locator(".bench:not(.stale)").filter(has_not_text="Saving")
     yield "a label", until(page.locator(".latest"), lambda: page.keyboard.press("1")) + until(saved)
 
 
-def _write_crops(bench: Bench, folder: Path) -> None:
+def open_folder(page: Page, folder: Path) -> float:
+    page.locator("#collection-tab").get_by_label("Path of the folder").fill(str(folder))
+    return until(
+        page.locator("#collection-tab .species-list"), lambda: page.keyboard.press("Enter")
+    )
+
+
+def first_map(page: Page) -> float:
+    draw = tab(page, "Map").get_by_role("button", name="Draw the map", exact=True)
+    until(draw)
+    return until(page.locator("canvas[data-drawn]"), draw.click)
+
+
+def first_suggestions(page: Page) -> float:
+    return until(page.locator(".proposal"), lambda: tab(page, "Label"))
+
+
+def write_crops(bench: Bench, folder: Path) -> None:
     """Distinct crops and turns, which keep their specimen. One specimen in 25 has no label."""
     samples = bench.trial.samples[:: max(1, len(bench.trial.samples) // bench.images)]
     specimens = {name: at for at, name in enumerate(dict.fromkeys(s.specimen for s in samples))}
@@ -109,3 +127,12 @@ def _write_sheet(sample: Sample, path: Path) -> None:
     for corner in ((800, 900), (5400, 900), (800, 7400), (5400, 7400)):
         sheet.paste(leaf, corner, blade)
     sheet.save(path, dpi=(1200, 1200))
+
+
+def _write_photos(sheet: Path, folder: Path) -> None:
+    """Of one of the sheet's ovals, each from another place."""
+    folder.mkdir()
+    with Image.open(sheet) as scan:
+        for shift in range(0, 300, 30):
+            photo = scan.resize(PHONE, box=(shift, shift, shift + 5000, shift + 6667))
+            photo.save(folder / f"{shift}.jpg", quality=90)
