@@ -282,6 +282,7 @@ def image_kernel(images: Images, *, progress: Progress = SILENT) -> ImageKernel:
     return kernel_of(as_seen(_opened(images), progress=progress.part(0, 0)).samples, progress)
 
 
+@_despite_changes()
 def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:
     """Doubtful labels and repeated images, the most doubtful first.
 
@@ -291,7 +292,7 @@ def suspects(images: Images, *, progress: Progress = SILENT) -> list[Suspect]:
     """
     collection = as_seen(_opened(images), progress=progress.part(0, 0))
     labels = [sample.label for sample in collection.samples]
-    kernel = image_kernel(collection, progress=progress.part(0, 0.8))
+    kernel = kernel_of(collection.samples, progress.part(0, 0.8))
     return find_suspects(kernel, labels, progress.part(0.8, 1))
 
 
@@ -314,8 +315,12 @@ def embed(
     if not (source is None or isinstance(source, TextureModel | Autoencoder | Recipe)):
         source = make_recipe(str(source)) if _is_recipe_name(source) else load_model(source)
     whole = isinstance(images, Collection) or is_path(images)
-    samples = _opened(cast(Images, images)).samples if whole else as_samples(images)
-    return embed_samples(samples, source, transformed, progress)
+    given = (
+        _opened(cast(Images, images)) if whole else Collection(Path(), tuple(as_samples(images)))
+    )
+    return despite_changes(
+        given, lambda now: embed_samples(now.samples, source, transformed, progress), in_place=True
+    )
 
 
 def _is_recipe_name(text: object) -> bool:

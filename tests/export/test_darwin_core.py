@@ -1,6 +1,7 @@
 import csv
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 from dwca.darwincore.utils import qualname
@@ -84,6 +85,13 @@ def test_a_reader_of_darwin_core_gets_the_sheets_terms_unchanged(folder, tmp_pat
     assert {row["basisOfRecord"] for row in rows} == {"PreservedSpecimen"}
     assert (rows[0]["scientificNameAuthorship"], rows[0]["taxonRank"]) == ("L.", "species")
     assert all(map(qualname, set(rows[0]) - {"verbatimIdentification"}))  # newer than the reader
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods", "csv"])
+def test_a_sheet_that_libreoffice_has_saved_comes_through_unchanged(folder, suffix):
+    sheet = Path(__file__).with_name("libreoffice") / f"sheet.{suffix}"
+    rows = table_rows(open_collection(folder, sheet), "darwin-core")
+    assert [{term: row[term] for term in SHEET[0]} for row in rows] == SHEET
 
 
 def test_a_new_name_replaces_the_old_determination_and_keeps_it(imported):
