@@ -13,16 +13,17 @@ from scipy import ndimage
 
 from texture_app.data.samples import Box, Outline
 from texture_app.leaves.anatomy import EIGHT_WAYS, blades_of, find_petiole, heading_of
-from texture_app.leaves.patches import Kind, read_patches
+from texture_app.leaves.patches import Kind, ground_share, read_patches
 from texture_app.leaves.search import mark_leaves
 from texture_app.leaves.sheet import Sheet, outline_of
 from texture_app.leaves.tracing import Mark
 
 _WORKING_SIDE, _LEAST_SIDE = 1600, 24
-_LEAST_GROUND, _MOST_SURFACE = 0.04, 0.3  # of the patches
+_LEAST_GROUND, _MOST_SURFACE, _MOST_UNCLEAR = 0.1, 0.05, 0.15  # of the patches
+_UNMISTAKABLE = 0.15  # of the patches of leaf
 _LEAST_LENGTH, _LEAST_CELLS = 0.015, 30  # of the page's longer side; of the reduced copy
 _CRUMB, _SCRAP = 0.003, 0.05  # of the largest leaf's area
-_SOME_WRITING, _MUCH_WRITING = 0.012, 0.04  # of the page
+_SOME_WRITING, _MUCH_WRITING = 0.03, 0.06  # of the page
 _LEAST_SHOOT, _LEAST_BLADES = 0.3, 3  # of the page's longer side; on it
 
 
@@ -66,8 +67,19 @@ def find_leaves(image: Image.Image, region: Box | None = None) -> Sheet:
 
 
 def _has_ground(kinds: np.ndarray) -> bool:
-    sure_ground = (kinds[..., Kind.GROUND] > 0.8).mean()
-    return bool(sure_ground > _LEAST_GROUND and kinds[..., Kind.SURFACE].mean() < _MOST_SURFACE)
+    """An unmistakable leaf may lie on anything, such as a table. Else the ground must be plain,
+    and the patches sure of what they show, as they are not of things that are new to them."""
+    leaf, ground = kinds[..., Kind.LEAF], kinds[..., Kind.GROUND]
+    unmistakable = (leaf > 0.95).sum() > _UNMISTAKABLE * (leaf > 0.3).sum() + 1
+    if unmistakable and (ground_share(kinds) > 0.8).mean() > _LEAST_GROUND / 2:
+        return True
+    if leaf.max() < 0.2 and ground.mean() > 0.6:
+        return True
+    is_plain = (ground > 0.9).mean() > _LEAST_GROUND and kinds[
+        ..., Kind.SURFACE
+    ].mean() < _MOST_SURFACE
+    is_clear = (kinds.max(-1) < 0.6).mean() < _MOST_UNCLEAR
+    return bool(is_plain and (is_clear or (kinds[..., Kind.WRITING] > 0.5).mean() > _SOME_WRITING))
 
 
 def _things(marks: np.ndarray) -> Iterator[_Thing]:

@@ -30,14 +30,19 @@ from texture_app.leaves.profile import (
     tone_spans,
     usual_dpi,
 )
-from texture_app.leaves.sheet import FINDING, lie_on_a_ground, survey, survey_ahead
+from texture_app.leaves.sheet import (
+    FINDING,
+    LARGEST_READY_CUT,
+    lie_on_a_ground,
+    survey,
+    survey_ahead,
+)
 from texture_app.leaves.windows import SMALLEST_WINDOW, Windows
 from texture_app.progress import SILENT, Progress
 from texture_app.recipes import RECIPES, Recipe
 
 Regions = Mapping[str, Box]  # chosen by hand, by `image_id`
 
-_LARGEST_READY_CUT = 512
 _FINE_LEAF = 64 * WINDOWS_ACROSS  # the root of its area; a smaller one's outline shows it all
 
 
@@ -144,7 +149,7 @@ def scan_profile(samples: Sequence[Sample]) -> ScanProfile:
         return whole
     alike = [sample for sample in samples if sample.dpi == dpi]
     (width, height), number = Counter(sample.extent for sample in alike).most_common(1)[0]
-    ready_cut = width == height <= _LARGEST_READY_CUT and number >= 0.8 * len(alike)
+    ready_cut = width == height <= LARGEST_READY_CUT and number >= 0.8 * len(alike)
     if from_pages or (ready_cut and not lie_on_a_ground(samples)):
         return replace(whole, windows=True, size=width)
     return whole

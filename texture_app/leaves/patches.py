@@ -37,6 +37,11 @@ def read_patches(image: Image.Image) -> np.ndarray:
     return (tokens_of([image])[0] @ weights[:-1] + weights[-1]).softmax(-1).numpy()
 
 
+def ground_share(kinds: np.ndarray) -> np.ndarray:
+    """Around a leaf, a rough surface is ground too."""
+    return kinds[..., Kind.GROUND] + kinds[..., Kind.SURFACE]
+
+
 def tokens_of(images: Sequence[Image.Image]) -> Tensor:
     """(images, 16, 16, channels)"""
     maps = backbone().maps(images, _BLOCKS)

@@ -1,6 +1,6 @@
 """What lies on a page. It is found once and kept, so asking again needs no network."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -20,9 +20,11 @@ from texture_app.leaves.glance import Glance, glance
 from texture_app.progress import SILENT, Progress
 
 FINDING = "Finding the leaves"
+LARGEST_READY_CUT = 512
 _SHEETS = Cache("leaves", 5 * 10**8)
-_FINDER = 1  # raise it when leaves are found in another way
+_FINDER = 2  # raise it when leaves are found in another way
 _LOOKED_AT, _ENOUGH = 24, 1 / 3  # pages of a collection; the share of them on a ground
+_NEARLY_ALL = 0.7
 
 
 @dataclass(frozen=True)
@@ -69,33 +71,41 @@ def survey_ahead(pages: Sequence[Sample], progress: Progress) -> None:
 
 
 def lie_on_a_ground(pages: Sequence[Sample], progress: Progress = SILENT) -> bool:
-    """Whether these are pictures of whole leaves, to judge by a few.
+    """Whether these are pictures of whole leaves or of bare ground, to judge by a few.
 
     A collection is judged as one: among a thousand materials, a few look like a leaf on paper.
     """
     looked_at = sorted(pages, key=lambda page: page.image_id)[:_LOOKED_AT]
     enough = max(1, ceil(_ENOUGH * len(looked_at)))
-    hopeful = (page for page in looked_at if _glance(page) != Glance.TEXTURE)
-    if len(first := list(islice(hopeful, enough))) < enough:
+    figures = (page for page in looked_at if _glance(page) == Glance.FIGURE)
+    if len(first := list(islice(figures, enough))) == enough:
+        survey_ahead(first, progress)
+        with_leaves = (sheet for sheet in _sheets(chain(first, figures)) if sheet.leaves)
+        if len(list(islice(with_leaves, enough))) == enough:
+            return True
+    # Bare paper, or smooth tissue? A mistake would leave nothing to learn from, so be sure.
+    blank = [page for page in looked_at if _glance(page) == Glance.BLANK]
+    if len(blank) <= _NEARLY_ALL * len(looked_at):
         return False
-    survey_ahead(first, progress)
-    return len(list(islice(_confirmed(chain(first, hopeful)), enough))) == enough
+    return sum(sheet.has_ground for sheet in _sheets(blank)) > _NEARLY_ALL * len(looked_at)
 
 
-def _confirmed(pages: Iterator[Sample]) -> Iterator[Sample]:
+def _sheets(pages: Iterable[Sample]) -> Iterator[Sheet]:
     for page in pages:
         with suppress(UnreadableImage):
-            sheet = survey(page)
-            if sheet.leaves or (sheet.has_ground and _glance(page) == Glance.BLANK):
-                yield page
+            yield survey(page)
 
 
 @lru_cache(maxsize=8 * _LOOKED_AT)
 def _glance(page: Sample) -> Glance:
     try:
-        return glance(Image.open(thumbnail(page)))
+        first = glance(Image.open(thumbnail(page)))
     except UnreadableImage:
         return Glance.TEXTURE
+    # Only the network tells a leaf on a table from bark. Ready-cut windows are spared it.
+    return (
+        Glance.FIGURE if first == Glance.TEXTURE and max(page.size) > LARGEST_READY_CUT else first
+    )
 
 
 def _found(page: Sample) -> Sheet:

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage
 from scipy.special import expit, logit
 
-from texture_app.leaves.patches import Kind
+from texture_app.leaves.patches import Kind, ground_share
 
 _SAMPLED = 96  # the regression learns from this many pixels across and down
 _RIDGE, _NEWTON_STEPS = 1e-3, 7
@@ -41,7 +41,8 @@ def trace(image: Image.Image, kinds: np.ndarray) -> np.ndarray:
     free = spread(other / (other + share + 0.2), image.size) < 0.55
     tissue = (odds > _LEAF_ODDS) & free
     lines = _lines(image, tissue)
-    marks = ((odds > _DOUBTFUL_ODDS) | (lines > 0.5)).astype(np.uint8)
+    near = ndimage.maximum_filter(tissue, 2 * (max(image.size) // 80) + 3)
+    marks = (((odds > _DOUBTFUL_ODDS) & near) | (lines > 0.5)).astype(np.uint8)
     marks[lines > 1] = Mark.LINE
     marks[tissue] = Mark.TISSUE
     return marks * free
@@ -56,9 +57,7 @@ def spread(grid: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 def _colour_odds(image: Image.Image, kinds: np.ndarray) -> np.ndarray:
     pixels = np.asarray(image.resize((_SAMPLED, _SAMPLED), Image.Resampling.NEAREST))
     share = kinds[..., Kind.LEAF]
-    ground, rough = (
-        spread(grid, (_SAMPLED, _SAMPLED)) for grid in (kinds[..., Kind.GROUND], share)
-    )
+    ground, rough = (spread(grid, (_SAMPLED, _SAMPLED)) for grid in (ground_share(kinds), share))
     centre = [float(np.average(one, weights=ground**4 + 1e-9)) for one in _colours(pixels)]
 
     def table(colours: np.ndarray) -> np.ndarray:
@@ -134,4 +133,5 @@ def _lines(image: Image.Image, tissue: np.ndarray) -> np.ndarray:
     contrast = float(light[tissue].mean() - light[~tissue].mean())
     ridges = ndimage.white_tophat if contrast > 0 else ndimage.black_tophat
     heights = ridges(light, 2 * (max(image.size) // 100) + 5)
-    return heights / np.float32(max(_CLEAR_LINE * abs(contrast), _FAINTEST_LINE))
+    grain = np.quantile(heights[::4, ::4], 0.85)  # of rough paper, or of cloth
+    return heights / np.float32(max(_CLEAR_LINE * abs(contrast), _FAINTEST_LINE, 4 * grain))
