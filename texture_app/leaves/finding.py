@@ -19,7 +19,8 @@ from texture_app.leaves.sheet import Sheet, outline_of
 from texture_app.leaves.tracing import Mark
 
 _WORKING_SIDE, _LEAST_SIDE = 1600, 24
-_LEAST_GROUND, _MOST_SURFACE, _MOST_UNCLEAR = 0.1, 0.05, 0.15  # of the patches
+_LEAST_GROUND, _MUCH_GROUND = 0.1, 0.3  # of the patches
+_MOST_SURFACE, _MOST_UNCLEAR = 0.05, 0.15
 _UNMISTAKABLE = 0.15  # of the patches of leaf
 _LEAST_LENGTH, _LEAST_CELLS = 0.015, 30  # of the page's longer side; of the reduced copy
 _CRUMB, _SCRAP = 0.003, 0.05  # of the largest leaf's area
@@ -67,19 +68,22 @@ def find_leaves(image: Image.Image, region: Box | None = None) -> Sheet:
 
 
 def _has_ground(kinds: np.ndarray) -> bool:
-    """An unmistakable leaf may lie on anything, such as a table. Else the ground must be plain,
-    and the patches sure of what they show, as they are not of things that are new to them."""
+    """An unmistakable leaf may lie on anything, such as a table. Anything else needs a plain
+    ground, and the less there is of that, the surer the patches must be of all that they show."""
     leaf, ground = kinds[..., Kind.LEAF], kinds[..., Kind.GROUND]
-    unmistakable = (leaf > 0.95).sum() > _UNMISTAKABLE * (leaf > 0.3).sum() + 1
-    if unmistakable and (ground_share(kinds) > 0.8).mean() > _LEAST_GROUND / 2:
-        return True
+    if (leaf > 0.95).sum() > _UNMISTAKABLE * (leaf > 0.3).sum() + 1:
+        return bool((ground_share(kinds) > 0.8).mean() > _LEAST_GROUND / 2)
     if leaf.max() < 0.2 and ground.mean() > 0.6:
         return True
-    is_plain = (ground > 0.9).mean() > _LEAST_GROUND and kinds[
-        ..., Kind.SURFACE
-    ].mean() < _MOST_SURFACE
-    is_clear = (kinds.max(-1) < 0.6).mean() < _MOST_UNCLEAR
-    return bool(is_plain and (is_clear or (kinds[..., Kind.WRITING] > 0.5).mean() > _SOME_WRITING))
+    plain, surface = (ground > 0.9).mean(), kinds[..., Kind.SURFACE].mean()
+    if plain > _MUCH_GROUND:
+        return bool(surface < 0.4 * (plain - _MUCH_GROUND) + _MOST_SURFACE / 2)
+    is_clear = (kinds.max(-1) < 0.6).mean() < _MOST_UNCLEAR or _writing(kinds) > _SOME_WRITING
+    return bool(plain > _LEAST_GROUND and surface < _MOST_SURFACE and is_clear)
+
+
+def _writing(kinds: np.ndarray) -> float:
+    return float((kinds[..., Kind.WRITING] > 0.5).mean())
 
 
 def _things(marks: np.ndarray) -> Iterator[_Thing]:
@@ -115,7 +119,7 @@ def _gap(a: _Thing, b: _Thing) -> int:
 
 def _is_herbarium_sheet(page: Image.Image, kinds: np.ndarray, things: list[_Thing]) -> bool:
     """A shoot beside a label. A fresh compound leaf looks the same, so green takes more labels."""
-    writing = (kinds[..., Kind.WRITING] > 0.5).mean()
+    writing = _writing(kinds)
     if writing < _SOME_WRITING or not things:
         return False
     shoot = things[0]

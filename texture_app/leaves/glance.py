@@ -7,7 +7,7 @@ from PIL import Image
 
 _SIDE = 96
 _ROUGHEST_GROUND = 0.04  # from one pixel to the next, as a share of the figure's contrast
-_LEAST_CONTRAST, _MOST_IN_BLANK = 40, 3  # levels of 255
+_LEAST_CONTRAST, _MOST_IN_BLANK = 60, 3  # levels of 255
 
 
 class Glance(Enum):
