@@ -15,7 +15,7 @@ def test_a_folder_shows_its_maps_pairs_and_gain(
     shown = tab("Pretrain").locator(".neighbours")
     shown.get_by_label("Folder to learn from").fill(str(three_species.root))
     shown.get_by_role("button", name="Show what is learnt").click()
-    expect(shown.locator(".map svg")).to_have_count(2)
+    expect(shown.locator(".layout svg")).to_have_count(2)
     settle()
     expect(shown.locator(".gain")).to_contain_text("With 1 labelled specimen a species")
     expect(shown.locator(".gain .stats b")).to_have_count(2)
