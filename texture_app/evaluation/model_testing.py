@@ -61,6 +61,7 @@ def evaluate_model(model: TextureModel, collection: Collection, progress: Progre
             fitting=Fitting().with_model(model),
             left_out=(*provenance.left_out, *left_out),
         ),
+        margin=model.detector.margin,
         distances=species_distances(model, model.classes),
     ).with_notes(
         *["These images are synthetic."] * collection.synthetic, *skipped_note(collection), *notes

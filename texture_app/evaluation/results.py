@@ -21,7 +21,7 @@ from texture_app.evaluation.metrics import (
     proportion,
 )
 from texture_app.evaluation.provenance import Provenance, inputs_digest
-from texture_app.model.prediction import combine, merge_classes
+from texture_app.model.prediction import combine, joint_novelty, merge_classes
 from texture_app.recipes import Recipe
 
 NEVER = -1e4  # the log-probability of a class that a split did not train on
@@ -46,6 +46,7 @@ class Evaluation:
     held_out: str | None = None  # the column whose values were each held out
     provenance: Provenance = field(default_factory=Provenance)
     distances: np.ndarray | None = None  # between the classes' textures
+    margin: float = 0.0  # of the limit for a joint verdict, as the models' mean
 
     def __repr__(self) -> str:
         size = f"{len(self.samples):,} images of {len(self.classes)} classes"
@@ -139,12 +140,24 @@ class Evaluation:
     @cached_property
     def specimen_accuracy(self) -> Estimate:
         """Each round's test images of a specimen give one verdict."""
-        keys = np.column_stack([self.rounds, self.groups, self.truth])
-        _, first, verdicts = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        members = np.split(verdicts.argsort(), np.bincount(verdicts).cumsum()[:-1])
-        named = np.array([combine(self.log_probabilities[rows]).argmax() for rows in members])
+        first = [rows[0] for rows in self._verdicts]
+        named = np.array(
+            [combine(self.log_probabilities[rows]).argmax() for rows in self._verdicts]
+        )
         correct, groups = named == self.truth[first], self.groups[first]
         return proportion(float(correct.mean()), correct, groups, len(np.unique(groups)))
+
+    @cached_property
+    def specimens_refused(self) -> float:
+        joint = (joint_novelty(self.novelty[rows].tolist(), self.margin) for rows in self._verdicts)
+        return float(np.mean([novelty > 0 for novelty in joint]))
+
+    @cached_property
+    def _verdicts(self) -> list[np.ndarray]:
+        """The rows of each specimen in each round."""
+        keys = np.column_stack([self.rounds, self.groups, self.truth])
+        verdicts = np.unique(keys, axis=0, return_inverse=True)[1]
+        return np.split(verdicts.argsort(), np.bincount(verdicts).cumsum()[:-1])
 
     @cached_property
     def confusion(self) -> np.ndarray:
@@ -171,6 +184,7 @@ class Evaluation:
             **{f"macro_{metric}": self.macro(metric) for metric in ("precision", "recall", "f1")},
             "calibration_error": calibration_error(self.confidence, self.correct),
             "refused": self.refused,
+            "specimens_refused": self.specimens_refused,
             "wrong_and_not_refused": self.wrong_and_not_refused,
             "classes": {row.label: vars(row) for row in self.by_class},
             "confusion": self.confusion.tolist(),

@@ -39,7 +39,7 @@ def run_trial(
     scores: list[list[Scores]] = [[] for _ in recipes]
     distances: list[list[np.ndarray]] = [[] for _ in recipes]
     fittings = [Fitting()] * len(recipes)
-    seconds = [0.0] * len(recipes)
+    seconds, margins = [0.0] * len(recipes), [0.0] * len(recipes)
     notes = [dict.fromkeys(_caveats(trial, recipe, autoencoder)) for recipe in recipes]
     for recipe in recipes:
         if recipe.backbone and (recipe.layers or recipe.covariance_depths or recipe.global_vector):
@@ -70,6 +70,7 @@ def run_trial(
             scores[index].append(_over_all_classes(found, model, classes))
             seconds[index] += time.perf_counter() - started
             distances[index].append(species_distances(model, classes))
+            margins[index] += model.detector.margin / len(trial.splits)
             copies = len(with_copies(train, recipe.copies)) - len(train)
             fittings[index] = fittings[index].with_model(model, copies)
             if not model.calibrated:
@@ -92,6 +93,7 @@ def run_trial(
             trial.held_out,
             replace(_provenance(trial, recipe, autoencoder), fitting=fittings[index]),
             mean_distances(distances[index]),
+            margins[index],
         ).with_notes()
         for index, recipe in enumerate(recipes)
     ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from texture_app.data.naming import counted, percent
 from texture_app.evaluation.provenance import Network, Pretraining
 from texture_app.export.references import cite, cite_network
+from texture_app.export.repeating import looks_again
 from texture_app.model.prediction import UNCALIBRATED
 from texture_app.recipes import Recipe
 
@@ -187,7 +188,9 @@ def _learning(evaluation: "Evaluation") -> Iterator[str]:
     yield f"The classifier was {_CLASSIFIERS[recipe.classifier].format(**recipe.model_dump())}."
     if recipe.copies:
         copies = _span(fitting.copies) if fitting.copies else f"up to {recipe.copies:,}"
-        yield f"The training images were joined by {copies} randomly altered copies."
+        weighed = ", each kind under a ridge that held-out training specimens set"
+        weighed *= recipe.classifier == "least-squares"
+        yield f"The training images were joined by {copies} randomly altered copies{weighed}."
     if any(fitting.unlabelled):
         yield (
             f"A linear autoencoder that rebuilds an image's description from its neighbours' was "
@@ -199,8 +202,15 @@ def _learning(evaluation: "Evaluation") -> Iterator[str]:
             f"Confidence was scaled by one temperature {cite('temperature')}, fitted on training "
             "specimens that were held out in turn."
         )
-    if recipe.second_look:
-        yield "An image near the limit of refusal was also scored turned and rescaled."
+    yield "A Gaussian process on the training images' descriptions refused those unlike them."
+    if looks_again(evaluation):
+        yield (
+            "An image that was refused, or whose two best scores were close, was also scored "
+            "transposed and at two other sizes, and one that states another resolution at that of "
+            "training"
+            + ", unless it was a cut-out" * any(s.outline for s in evaluation.samples)
+            + "."
+        )
 
 
 def _testing(evaluation: "Evaluation") -> Iterator[str]:

@@ -21,11 +21,17 @@ def used_settings(evaluation: "Evaluation") -> dict[str, Any]:
     given = provenance.pretraining
     counts = _counting(recipe) | {
         "cut_out": any(sample.outline for sample in evaluation.samples),
+        "second_look": looks_again(evaluation),
         "unlabelled": any(provenance.fitting.unlabelled),
     }
     if given and given.images is None:
         counts |= dict.fromkeys(_PRETRAINING, False)
     return {key: value for key, value in recipe if counts.get(key, True)}
+
+
+def looks_again(evaluation: "Evaluation") -> bool:
+    """A cut-out gets no second look."""
+    return evaluation.recipe.second_look and not all(s.outline for s in evaluation.samples)
 
 
 def repeat_command(evaluation: "Evaluation") -> str:
@@ -87,5 +93,4 @@ def _counting(recipe: Recipe) -> dict[str, object]:
         "c": recipe.classifier in ("svm", "svm-pairs"),
         "ridge": recipe.classifier == "least-squares" or recipe.normalisation == "balanced",
         "copies": recipe.copies,
-        "second_look": recipe.second_look,
     }

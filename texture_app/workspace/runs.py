@@ -80,6 +80,7 @@ class _Tested:
     synthetic: bool
     held_out: str | None = None
     provenance: Provenance = field(default_factory=Provenance)
+    margin: float = 0.0
 
 
 def save_run(

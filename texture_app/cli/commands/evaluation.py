@@ -119,6 +119,7 @@ def _print(evaluation: "Evaluation", columns: list[str]) -> None:
     print(f"Accuracy by image:    {evaluation.accuracy}")
     print(f"Accuracy by specimen: {evaluation.specimen_accuracy}")
     print(f"Refused as unknown:   {percent(evaluation.refused, 1)}, scored by their nearest class")
+    print(f"Specimens refused:    {percent(evaluation.specimens_refused, 1)}")
     print(f"Wrong, not refused:   {percent(evaluation.wrong_and_not_refused, 1)}\n")
     for column in columns:
         values = evaluation.by_column(column)
