@@ -19,6 +19,8 @@ TABLES = {
     "nft": "accuracy.nft",
     "robustness": "robustness.robustness",
     "labelling": "labelling.labelling",
+    "unlabelled": "unlabelled.unlabelled",
+    "strangers": "strangers.strangers",
     "speed": "speed.speed",
     "answers": "answers.answers",
     "scale": "scale.scale",
