@@ -26,7 +26,7 @@ from texture_app.storage import named_digest
 VERSION = 1  # raise it when a conversion would give other values
 QUANTISED = (DINOV2_SMALL, DINOV2_BASE)  # whose accuracy in int8 has been measured
 MOST_PIXELS = 400_000  # larger images go to torch, whose passes are sized by the free memory
-MOST_ERROR = 0.25  # rounding gives a tenth or less, and a faulty kernel far more
+MOST_ERROR = 0.15  # int8 gives about a third of this
 
 
 @dataclass(frozen=True)
