@@ -189,7 +189,7 @@ def _learning(evaluation: "Evaluation") -> Iterator[str]:
     if recipe.copies:
         copies = _span(fitting.copies) if fitting.copies else f"up to {recipe.copies:,}"
         weighed = ", each kind under a ridge that held-out training specimens set"
-        weighed *= recipe.classifier == "least-squares"
+        weighed *= recipe.classifier == "least-squares" and bool(fitting.copies)
         yield f"The training images were joined by {copies} randomly altered copies{weighed}."
     if any(fitting.unlabelled):
         yield (
@@ -199,8 +199,8 @@ def _learning(evaluation: "Evaluation") -> Iterator[str]:
         )
     if UNCALIBRATED not in evaluation.notes:
         yield (
-            f"Confidence was scaled by one temperature {cite('temperature')}, fitted on training "
-            "specimens that were held out in turn."
+            f"Confidence was scaled by one temperature {cite('temperature')}, fitted on held-out "
+            "training specimens."
         )
     yield "A Gaussian process on the training images' descriptions refused those unlike them."
     if looks_again(evaluation):

@@ -1,12 +1,17 @@
 """How the accuracy is to be measured, as the Train and Compare tabs both ask it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from texture_app.data.columns import varies_within_a_class, varying_columns
 from texture_app.data.folders import clean_path
+from texture_app.data.naming import counted
+from texture_app.data.samples import Collection
 from texture_app.data.splits import DEFAULT_PROTOCOL, PROTOCOLS
 from texture_app.errors import UserError
 from texture_app.evaluation.validation import Validation
+from texture_app.recipes import Recipe
 from texture_app.ui.files import Upload, receive
 from texture_app.ui.panel import Panel, Reply, action
 
@@ -71,6 +76,19 @@ class AsksProtocol(Panel):
             "split_file": SPLIT_FILE,
             "has_columns": bool(columns),
         }
+
+    def images_for(self, recipes: Sequence[Recipe]) -> Collection:
+        """The open collection; as whole pages, if no recipe wants its leaves cut out."""
+        collection, cutting = self.state.require_collection(), self.state.cutting
+        if not (cutting.windows or any(recipe.cut_out for recipe in recipes)):
+            return self.state.pages or collection
+        if not cutting.regions:
+            return collection
+        note = (
+            f"A region was chosen by hand on {counted(len(cutting.regions), 'image')}. The command "
+            "line does not use those regions, so its result may differ."
+        )
+        return replace(collection, notes=(*collection.notes, note))
 
     @action
     def upload_splits(self, files: list[Upload]) -> Reply:

@@ -51,6 +51,7 @@ class Training:
     recipe: Recipe
     validation: Validation = field(default_factory=Validation)
     autoencoder: autoencoders.SavedAutoencoder | None = None
+    as_open: Collection | None = None  # if the app has it cut otherwise; later labels compare to it
     last_edit: int = field(init=False)  # so that a renaming during the training reaches the run
 
     def __post_init__(self) -> None:
@@ -112,7 +113,7 @@ class Training:
             evaluation,
             self.collection.root,
             given,
-            labels_digest=labels_digest(collection.samples),
+            labels_digest=labels_digest((self.as_open or collection).samples),
             collection=record_id(self.collection),
             last_edit=self.last_edit,
             note=" ".join([trial, *change_notes(collection)]) if isinstance(trial, str) else None,

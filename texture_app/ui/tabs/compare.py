@@ -101,7 +101,6 @@ class Setup(AsksProtocol):
     ) -> None:
         from texture_app import api
 
-        collection = self.state.require_collection()
         validation = validation_of(protocol, splits, rounds)
         chosen = [make_recipe(name) for name in recipes]
         if backbone.strip():
@@ -111,6 +110,7 @@ class Setup(AsksProtocol):
         typed = {first: first_values, second: second_values}
         sweep = {key: text.replace(",", " ").split() for key, text in typed.items() if key}
         variants = _checked(chosen, sweep)
+        collection = self.images_for(variants)
         if autoencoder and (all(v.autoencoder == "none" for v in variants) or "steps" in sweep):
             raise UserError(
                 "A saved autoencoder suits autoencoder, fvae and fcfvae, with their steps left "

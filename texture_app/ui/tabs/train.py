@@ -90,11 +90,13 @@ class Train(AsksProtocol):
             chosen = chosen.changed(autoencoder="fisher")
         if self.state.jobs.running("open"):
             raise UserError("The collection is still being read. Train when that has finished.")
+        images, as_open = self.images_for([chosen]), self.state.require_collection()
         training = Training(
-            self.state.require_collection(),
+            images,
             chosen,
             validation_of(protocol, splits, rounds),
             autoencoders.load_saved(saved) if saved else None,
+            None if images.samples is as_open.samples else as_open,
         )
         training.trial(training.collection)  # refuses at once what would fail later
         self.state.jobs.start(
