@@ -55,7 +55,8 @@ def _held_out(evaluation: Evaluation) -> dict[str, Prediction]:
         evaluation.positions, probabilities, evaluation.novelty, strict=True
     ):
         tests[evaluation.samples[at].key].append(Prediction.of(evaluation.classes, row, novelty))
-    return {key: join(own, basis=HELD_OUT) for key, own in tests.items()}
+    margin = evaluation.margin
+    return {key: replace(join(own, basis=HELD_OUT), margin=margin) for key, own in tests.items()}
 
 
 def _joint(members: Sequence[Prediction]) -> Prediction:
