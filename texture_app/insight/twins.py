@@ -52,7 +52,8 @@ def _find_twins(samples: Sequence[Sample], progress: Progress) -> list[tuple[int
     twins = {at: first.setdefault(sample.key, at) for at, sample in enumerate(samples)}
     for rows in torch.arange(len(samples)).split(256):
         progress.check()
-        near = (folded[rows] @ folded[: rows[-1] + 1].T).topk(min(CANDIDATES, len(rows))).indices
+        seen = int(rows[-1]) + 1
+        near = (folded[rows] @ folded[:seen].T).topk(min(CANDIDATES, seen)).indices
         correlation = (prints[near].flatten(2) @ _turns(prints[rows]).flatten(2).mT).amax(2)
         earliest = torch.where(correlation > LEAST_CORRELATION, near, len(samples)).amin(1)
         for at, twin in zip(rows.tolist(), earliest.tolist(), strict=True):
