@@ -81,9 +81,16 @@ def turn_and_zoom(image: Image.Image, degrees: float, zoom: float) -> Image.Imag
         return image
     margin = math.ceil(max(image.size) * max(1 / zoom - 1, bool(degrees)) / 2) + 2
     padded = np.pad(np.asarray(image), ((margin, margin), (margin, margin), (0, 0)), "symmetric")
-    turned = Image.fromarray(padded).rotate(degrees, Image.Resampling.BICUBIC)
-    x, y = turned.width / 2, turned.height / 2
     across, down = image.width / zoom / 2, image.height / zoom / 2
+    turned = Image.fromarray(padded)
+    if degrees:  # only the part that is kept, which is a quarter of the work
+        width, height = (n + 2 * math.ceil(n * (1 / zoom - 1) / 2 + 4) for n in image.size)
+        size = width, height
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        turn = np.array([[cos, -sin], [sin, cos]])
+        matrix = np.column_stack([turn, (turned.size - turn @ size) / 2]).ravel().tolist()
+        turned = turned.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC)
+    x, y = turned.width / 2, turned.height / 2
     box = (x - across, y - down, x + across, y + down)
     return turned.resize(image.size, Image.Resampling.BICUBIC, box)
 
