@@ -1,3 +1,4 @@
+import re
 import threading
 from dataclasses import replace
 
@@ -6,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from texture_app import api
+from texture_app.data.demo import draw_window
 from texture_app.leaves.framing import Windows, cut_collection
 from texture_app.progress import SILENT
 from texture_app.workspace import maps, runs
@@ -150,6 +152,21 @@ def test_a_drawn_map_follows_the_present_model_and_keeps_to_its_tab(
     train("Third")
     expect(view).to_contain_text("The answers are from Third")
     expect(view.get_by_label("As seen by")).to_have_value("plain")
+
+
+def test_a_file_that_changes_or_goes_does_not_stop_the_map(tab, state, trained, tmp_path, no_umap):
+    (folder := tmp_path / "new").mkdir()
+    for number in range(5):
+        draw_window(number, 77, 0).save(folder / f"{number}.png")
+    state.open(folder, SILENT)
+    (folder / "0.png").unlink()
+    draw_window(1, 78, 0, 64).save(folder / "1.png")
+    view = tab("Map")
+    view.get_by_label("As seen by").select_option(trained.id)
+    expect(view.locator("[data-do=draw]")).to_have_attribute("data-args", re.compile(trained.id))
+    view.get_by_role("button", name="Draw the map").click()
+    expect(view.locator("canvas")).to_have_attribute("aria-label", re.compile("Map of 4 images"))
+    assert "failed" not in {job.status for job in state.jobs.all()}
 
 
 def test_a_model_answers_for_new_images_but_never_for_those_it_learnt(state, demo):

@@ -55,9 +55,9 @@ class Jobs:
     """The latest job of each name. Only one of a name runs at a time."""
 
     def __init__(
-        self, changed: Callable[[], None], read_again: Callable[[Path], bool] = lambda path: False
+        self, changed: Callable[[], None], read_again: Callable[[Path], object] = lambda path: None
     ) -> None:
-        """`read_again` hears of a file that has changed, and says whether it reads its folder."""
+        """`read_again` hears of a file that has changed, and may start the job "open"."""
         self._changed, self._read_again = changed, read_again
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
@@ -103,7 +103,7 @@ class Jobs:
 
     def _run(self, job: Job, work: Work) -> None:
         try:
-            job.message = work(Progress(job.hear, job.stop.is_set))
+            job.message = self._despite_changes(job, work)
             job.status = "done"
         except Cancelled:
             job.status = "cancelled"
@@ -112,11 +112,26 @@ class Jobs:
                 job.status = "cancelled"
             else:
                 job.message = explain_failure(error)
-                if isinstance(error, ChangedImage) and self._read_again(error.path):
-                    job.message = f"{error.path.name} changed or went, so its folder is read again."
                 job.status = "failed"
         self._changed()
         job.ended.set()
+
+    def _despite_changes(self, job: Job, work: Work) -> str | None:
+        """If a file changes under it, `work` starts again once the folder has been read again.
+
+        So it should take the open collection when it is called, and not before.
+        """
+        progress, changed = Progress(job.hear, job.stop.is_set), set()
+        while True:
+            try:
+                return work(progress)
+            except ChangedImage as error:
+                if job.name == "open" or error.path in changed:
+                    raise
+                changed.add(error.path)
+                self._read_again(error.path)
+                while (opening := self.running("open")) and not opening.ended.wait(0.1):
+                    progress(f"{error.path.name} has changed or gone")
 
 
 def explain_failure(error: Exception) -> str:

@@ -47,12 +47,12 @@ class SuggestionJob:
             self.begin()
 
     def begin(self) -> None:
-        collection = self._state.require_collection()
-
         def work(progress: Progress) -> None:
             from texture_app import api
             from texture_app.insight.suggestions import Suggester
 
+            collection = self._state.require_collection()
+            self._begun = _keys(collection.samples)
             suggester = Suggester(api.image_kernel(collection, progress=progress.part(0, 0.95)))
             with self._lock:
                 self._suggester, self._worklist = suggester, None
@@ -61,7 +61,7 @@ class SuggestionJob:
 
         with self._lock:
             if not self.running:
-                self._begun = _keys(collection.samples)
+                self._begun = _keys(self._state.require_collection().samples)
                 self._state.jobs.start(_JOB, "Studying the images", work)
 
     def _suggester_for(self, samples: tuple[Sample, ...]) -> "Suggester | None":

@@ -86,12 +86,12 @@ class Map(Relabelling):
 
     @action
     def draw(self, source: str) -> None:
-        collection, viewpoint = self.state.require_collection(), _viewpoint(source)
-        if len(collection.samples) < 3:
+        viewpoint = _viewpoint(source)
+        if len(self.state.require_collection().samples) < 3:
             raise UserError("A map needs three images or more. Open a larger folder.")
 
         def work(progress: Progress) -> None:
-            drawn = maps.pca_map(collection, viewpoint, progress)
+            drawn = maps.pca_map(self.state.require_collection(), viewpoint, progress)
             offered = viewpoints()
             others = {k: v for k, v in self.maps.items() if k in offered and k != source}
             self.maps = others | {source: drawn}
@@ -115,10 +115,10 @@ class Map(Relabelling):
 
     @action
     def ask(self, source: str) -> None:
-        collection = self.state.require_collection()
         judge = self._judge(_viewpoint(source)) or self.state.require_run()
 
         def work(progress: Progress) -> None:
+            collection = self.state.require_collection()
             self.answers[judge.id, keys_of(collection)] = maps.fair_answers(
                 judge, collection, progress
             )
