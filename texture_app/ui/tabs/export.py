@@ -90,10 +90,11 @@ class Tables(Panel):
 
     @action
     def predict(self) -> None:
-        collection, run = _everything(self.state), self.state.require_run()
-        question = _question(collection, run)
+        run = self.state.require_run()
 
         def work(progress: Progress) -> None:
+            collection = _everything(self.state)
+            question = _question(collection, run)
             self._answered = question, runs.predictions_as_trained(run, collection, progress)
 
         self.state.jobs.start("predict", "Naming the collection's images", work, run=run.id)
@@ -159,12 +160,12 @@ class Vectors(Panel):
 
     @action
     def compute(self, by_model: bool) -> None:
-        pages, question = self._pages(), self._question(by_model)
         run = self.state.run if by_model else None
 
         def work(progress: Progress) -> None:
             from texture_app import api
 
+            pages, question = self._pages(), self._question(by_model)
             self._made = (
                 question,
                 api.embed(pages, runs.model_of(run.id) if run else None, progress=progress),
