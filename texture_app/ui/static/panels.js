@@ -51,7 +51,10 @@ function goToTab(name) {
 // A double click or a held key acts once: its second half would meet what the user has not seen.
 let acted = false;
 const swallow = (event) => (event.preventDefault(), event.stopImmediatePropagation());
-addEventListener("click", (event) => (event.detail > 1 ? acted && swallow(event) : (acted = false)), true);
+addEventListener("click", (event) => {
+  if (event.detail < 2) acted = false;
+  else if (acted || event.target.closest("button[data-do], [data-do] button:not([type])")) swallow(event);
+}, true);
 addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter" && event.target.closest(".panel")) swallow(event);
 }, true);
