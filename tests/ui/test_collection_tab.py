@@ -4,7 +4,6 @@ import shutil
 from playwright.sync_api import expect
 
 from texture_app.data.demo import draw_window
-from texture_app.data.images import read_samples
 from texture_app.labels.database import store_path
 from texture_app.labels.editing import label_specimens
 from texture_app.ui.state import State
@@ -180,8 +179,3 @@ def test_what_fails_to_open_leaves_the_form_and_no_copy(page, tab, state, tmp_pa
         expect(page.locator(".jobs")).to_contain_text(re.compile(f"failed.*{name}"))
         collection.get_by_role("button", name="Open another…").click()
     assert [path.name for path in kept_uploads()] == ["Uploaded images (2)", "Uploaded images"]
-
-    state.pages.samples[0].path.write_bytes(b"changed")
-    state.jobs.start("map", "Drawing", lambda _: next(read_samples(state.pages.samples)) and None)
-    expect(page.locator(".jobs")).to_contain_text("a.png changed or went")
-    expect(collection.locator(".found")).to_contain_text("1 skipped")

@@ -83,14 +83,10 @@ class State:
         self.changed()
         session.note_opened(pages.root, pages.synthetic)
 
-    def _read_again(self, changed: Path) -> bool:
-        pages = self.pages
-        if not (pages and any(s.path == changed for s in pages.samples)):
-            return False
-        with suppress(UserError):  # it is being opened already
-            self.jobs.start("open", "Reading the folder again", partial(self.open, pages.root))
-            return True
-        return False
+    def _read_again(self, changed: Path) -> None:
+        if (pages := self.pages) and any(s.path == changed for s in pages.samples):
+            with suppress(UserError):  # it is being opened already
+                self.jobs.start("open", "Reading the folder again", partial(self.open, pages.root))
 
     def close(self) -> None:
         with self._lock:
