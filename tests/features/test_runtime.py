@@ -36,7 +36,7 @@ def test_a_converted_network_gives_what_torch_gives(name, number_format, most_er
     pixels[2, 20:] = 255
     backbone = load_backbone(name, find_weights(name), SIZE)
     network = Network(name, find_weights(name), SIZE)
-    assert backbone.number_format == number_format
+    assert isinstance(backbone, ConvertedBackbone) and backbone.number_format == number_format
     assert (backbone.channels, backbone.strides) == (network.channels, network.strides)
     layers = [GLOBAL, 3]
     for found, expected in zip(backbone(pixels, layers), network(pixels, layers), strict=True):

@@ -23,7 +23,7 @@ from texture_app.progress import SILENT, Progress
 from texture_app.recipes import DINOV2_BASE, DINOV2_SMALL
 from texture_app.storage import named_digest
 
-VERSION = 1  # raise it when a conversion would give other values
+VERSION = 1  # raise it, and the caches', when a conversion would give other values
 QUANTISED = (DINOV2_SMALL, DINOV2_BASE)  # whose accuracy in int8 has been measured
 MOST_PIXELS = 400_000  # larger images go to torch, whose passes are sized by the free memory
 MOST_ERROR = 0.15  # int8 gives about a third of this
@@ -69,14 +69,15 @@ def converted(
                 program = Compiled(program_of(conversion, layers), graph_of(conversion))
                 if all(map(_is_close, run_compiled(program, picture, layers), expected)):
                     return number_format, network.channels, network.strides
-            except Exception as error:  # the tracer and the converter raise errors of every type
+            except Exception as error:  # the exporter and the converter raise errors of every type
                 if is_out_of_memory(error) or isinstance(error, OSError):
                     raise
         return None
 
     if not formats:
         return None
-    choice = STORE.remembered(_CHOICE, choose, formats=formats, **_key(name, weights, size))
+    key = _key(name, weights, size) | {"formats": formats, "torch": torch.__version__}
+    choice = STORE.remembered(_CHOICE, choose, **key)
     return choice and Conversion(name, weights, size, *choice)
 
 
@@ -94,7 +95,7 @@ def graph_of(conversion: Conversion) -> bytes:
         quantise(network, conversion.size)
     example = drawn_picture(0, conversion.size)
     with warnings.catch_warnings(action="ignore"):
-        graph = convert(torch.jit.trace(network, example, check_trace=False, strict=False), example)
+        graph = convert(torch.export.export(network, (example,)))
     STORE.put(graph, graph=_graph_key(conversion))
     return graph
 

@@ -50,10 +50,10 @@ _guessed: dict[Program, "Future[Compiled]"] = {}
 _used: set[Program] = set()
 
 
-def convert(traced: Any, example: Any) -> bytes:
-    """The graph of a traced torch module, for inputs like the example: its XML, then weights."""
+def convert(exported: Any) -> bytes:
+    """The graph of what `torch.export` made: its XML, then weights."""
     openvino = _openvino()
-    model = openvino.convert_model(traced, example_input=example, input=list(example.shape))
+    model = openvino.convert_model(exported, input=list(exported.example_inputs[0][0].shape))
     with tempfile.TemporaryDirectory() as folder:
         openvino.save_model(model, Path(folder, "graph.xml"), compress_to_fp16=False)
         return b"\0".join(Path(folder, f"graph.{kind}").read_bytes() for kind in ("xml", "bin"))

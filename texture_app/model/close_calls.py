@@ -21,8 +21,8 @@ def settled_scores(
     scores = model.score(samples, extractor, progress.part(0, 0.9))
     best = np.sort(scores.log_probabilities, axis=1)[:, -2:]
     rivalled = (np.diff(best, axis=1) < CLOSE_RIVAL).any(1)
-    (close,) = np.nonzero(rivalled | (abs(scores.novelty) < CLOSE_LIMIT))
-    if not len(close):
+    close = np.flatnonzero(rivalled | (abs(scores.novelty) < CLOSE_LIMIT)).tolist()
+    if not close:
         return scores
     sources = tuple(
         replace(source, exact=True)
