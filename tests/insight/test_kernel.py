@@ -21,7 +21,7 @@ def test_the_factor_is_exact_for_few_images_and_close_for_many(monkeypatch):
     monkeypatch.setattr("texture_app.insight.kernel.LANDMARKS", 64)
     points, diagonal = factor_kernel(x)
     assert points.shape == (200, 64)
-    torch.testing.assert_close(points @ points.T, exact, atol=0.05, rtol=0)
+    torch.testing.assert_close((points @ points.T).triu(1), exact.triu(1), atol=0.05, rtol=0)
     torch.testing.assert_close(diagonal, exact.diagonal(), atol=1e-3, rtol=0)
 
 

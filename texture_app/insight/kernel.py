@@ -53,11 +53,12 @@ def factor_kernel(vectors: Tensor) -> tuple[Tensor, Tensor]:
         chunks = [sketch(rows, SKETCH_SIZE).half() for rows in vectors.split(512)]
         landmarks = torch.cat(chunks)[torch.linspace(0, len(vectors) - 1, LANDMARKS).long()]
     gram = inner_products(landmarks, landmarks)
-    energy = gram.diagonal().mean().clamp_min(1e-12)
+    squares = torch.cat([rows.float().square().sum(1) for rows in chunks])
+    energy = squares.mean().clamp_min(1e-12)
     # Repeated images make the matrix singular.
     root = torch.linalg.cholesky((gram / energy).double() + 1e-4 * torch.eye(len(gram))).float()
     if landmarks is vectors:
         return root, root.square().sum(1)
     cross = torch.cat([inner_products(rows, landmarks) for rows in chunks]) / energy
     points = torch.linalg.solve_triangular(root.T, cross, upper=True, left=False)
-    return points, torch.cat([rows.float().square().sum(1) for rows in chunks]) / energy
+    return points, squares / energy
