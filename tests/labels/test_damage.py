@@ -45,6 +45,7 @@ def on_day(monkeypatch, day):
         lambda path: path.write_bytes(path.read_bytes()[:9000]),
         lambda path: path.write_bytes((whole := path.read_bytes())[:4096].ljust(len(whole), b"x")),
         lambda path: path.unlink(),
+        lambda path: run("DROP TABLE images"),
     ],
 )
 def test_a_ruined_database_is_left_alone_until_the_backup_is_restored(desk, named, damage):

@@ -16,6 +16,7 @@ from texture_app.labels.history import Standing, replay
 from texture_app.labels.places import Place
 from texture_app.labels.schema import (
     CHANGE,
+    TABLES,
     Connection,
     Record,
     Row,
@@ -183,7 +184,8 @@ def damage(collection: Collection | None, everywhere: bool = False) -> str | Non
                 records += sum(edit_of(row) is None for row in db.rows("edits"))
             if everywhere or (collection and collection.samples and not record):
                 (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
-                if verdict != "ok":
+                tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+                if verdict != "ok" or not tables >= TABLES.keys():
                     raise DamagedLabels("is damaged")
         if rows := records + read_history(record).damaged:
             raise DamagedLabels(f"has {counted(rows, 'damaged row')}, so names may be missing")
