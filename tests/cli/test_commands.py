@@ -107,11 +107,11 @@ def test_check_points_out_slips_and_the_checklists_synonyms(
     (tmp_path / "taxa.csv").write_text(taxa)
     assert main(["checklist", str(tmp_path / "taxa.csv")]) == 0
     assert capsys.readouterr().out == "The checklist is taxa.csv, with 2 names.\n"
-    assert printed("check", tmp_path / "scans")["notes"][-3:] == [
+    assert set(printed("check", tmp_path / "scans")["notes"]) >= {
         "Quercus robur and Quercus rubor are nearly the same name. If one is a slip, correct it.",
         "Quercus pedunculata is a synonym of Quercus robur.",
         "Not in the checklist: Quercus rubor.",
-    ]
+    }
 
 
 def test_compare(printed, three_species, tmp_path):

@@ -37,7 +37,8 @@ def test_new_leaves_are_named_and_a_leafs_windows_share_a_verdict(light_model, t
         for window in range(3)
     }
     found = answers(light_model, tmp_path, windows)
-    assert [a.label for a in found] == ["pilosa"] * 3 + ["punctata"] * 3
+    assert [a.specimen_label for a in found] == [a.nearest for a in found]
+    assert [a.nearest for a in found] == ["pilosa"] * 3 + ["punctata"] * 3
     assert len({(a.specimen, a.specimen_label, a.specimen_confidence) for a in found}) == 2
     assert not any(a.specimen_unknown for a in found)
 
@@ -180,7 +181,9 @@ def test_a_file_that_goes_and_a_damaged_zip_stop_nothing(light_model, tmp_path, 
     assert [failed[str(path)] for path in given] == [False, True, False, True]
 
 
-def test_files_that_are_overwritten_and_restored_poison_nothing(three_species, light_recipe, tmp_path):
+def test_files_that_are_overwritten_and_restored_poison_nothing(
+    three_species, light_recipe, tmp_path
+):
     for sample in three_species.samples[::2]:  # under new bytes, so that none is in the cache
         (tmp_path / sample.name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / sample.name).write_bytes(sample.path.read_bytes() + b"new")

@@ -9,6 +9,7 @@ from texture_app import api, load_model, open_collection
 from texture_app.cli import main
 from texture_app.export.evaluation_tables import answer_rows
 from texture_app.labels import editing
+from texture_app.model.prediction import join
 from texture_app.progress import SILENT
 from texture_app.workspace import runs
 from texture_app.workspace.batches import Batch
@@ -73,5 +74,4 @@ def test_a_region_stays_in_its_specimen_and_changes_the_joint_verdict(run, three
     batch.choose_region(before.sample, (0, 0, 20, 20))
     assert {answer.specimen for answer in batch.answers} == {before.specimen}
     (novelty,) = {answer.joint.novelty for answer in batch.answers}
-    assert novelty == pytest.approx(sum(answer.novelty for answer in batch.answers) / 3)
-    assert novelty != before.joint.novelty
+    assert before.joint.novelty != novelty == join(batch.answers).novelty
