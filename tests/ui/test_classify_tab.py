@@ -117,7 +117,7 @@ def test_scans_and_models_can_be_dropped_on_any_tab(trained, page, tab, state, t
     expect(page.locator(".verdict")).to_be_visible()
     collection = tab("Collection")
     collection.get_by_role("button", name="Open another").click()
-    expect(collection.locator("[data-anywhere]")).to_be_visible()
+    expect(collection.locator(".drop")).to_be_visible()
     shared = shutil.copy(runs.model_path(trained.id), tmp_path / "Theirs.MODEL")
     hand_over(collection, "drop", shared)
     expect(page.locator(".masthead")).to_contain_text("Model: Theirs")
