@@ -186,7 +186,8 @@ def test_a_model_of_windows_is_shown_a_whole_scan_as_classify_shows_it(
         for a in api.classify(state.model, folder)
     ]
     whole = open_collection(folder)
-    for collection in (whole, cut_collection(whole, Windows(200, 1))):
+    # A whole sheet of two leaves has no one answer; once it is cut, its first leaf has its own.
+    for collection, last in ((whole, None), (cut_collection(whole, Windows(200, 1)), expected[3])):
         answers = maps.fair_answers(trained, collection, SILENT)
         first = [answers.get(sample.key) for sample in collection.samples[:4]]
-        assert [a and (a.label, a.confidence) for a in first] == [*expected[:3], None]
+        assert [a and (a.label, a.confidence) for a in first] == [*expected[:3], last]
