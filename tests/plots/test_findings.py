@@ -153,3 +153,6 @@ def test_a_refused_answer_has_no_name(evaluation_of):
     refused, named = tables.answer_rows(replace(evaluation, novelty=np.array([1.0, -1])))
     assert (refused["named_as"], refused["confidence"], refused["nearest"]) == (None, None, "ash")
     assert named["named_as"] == "elm"
+    assert verdicts.on_refusals(evaluation) == []
+    (warning,) = verdicts.on_refusals(replace(evaluation, novelty=np.array([1.0, -1])))
+    assert "refused 50%" in warning and "name 50% of all" in warning

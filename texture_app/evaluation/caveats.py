@@ -59,14 +59,14 @@ def _single_origins(evaluation: "Evaluation") -> Iterator[str]:
             origins[str(sample.label)].add(value)
         single = sorted(label for label, own in origins.items() if len(own) == 1 and all(own))
         everywhere = len(single) == len(origins)
-        who = f"Each of {len(single)} of the {len(origins)} species ({listed(single)})"
-        who = "Each species" if everywhere else who
+        some = f"Of the {len(origins)} species, {len(single)} ({listed(single)}) come from one"
+        who = f"Each species comes from one {column}" if everywhere else f"{some} {column} each"
         if single and column == evaluation.held_out:
-            yield f"{who} comes from one {column}, so the accuracy is that of the others alone."
+            yield f"{who}, so the accuracy is that of the others alone."
         elif everywhere and len(set(values)) == 1:
             yield f"All images come from one {column}, so the accuracy on another is not known."
         elif 2 * len(single) >= len(origins):
             yield (
-                f"{who} comes from one {column}. The model may have learnt the {column} and not "
+                f"{who}. The model may have learnt the {column} and not "
                 f"the species, so the accuracy on another {column} is not known."
             )

@@ -10,7 +10,19 @@ if TYPE_CHECKING:
 
 Curve = Sequence[tuple[float, Estimate]]  # training specimens a species, and the accuracy
 _NOTABLE = 0.01
+_MANY_REFUSED = 0.2
 _WIDE = 0.1  # an interval that could hide any likely gain
+
+
+def on_refusals(evaluation: "Evaluation") -> list[str]:
+    """A warning, where they are so many that the accuracy alone would mislead."""
+    named_right = (evaluation.correct & (evaluation.novelty <= 0)).mean()
+    warning = (
+        f"The model refused {evaluation.refused:.0%} of these images as unlike its own. "
+        f"The accuracy counts their nearest species; Classify would name {named_right:.0%} of all "
+        "the images rightly."
+    )
+    return [warning] * (evaluation.refused > _MANY_REFUSED)
 
 
 def on_confidence(evaluation: "Evaluation") -> str:

@@ -6,7 +6,7 @@ from scipy.cluster.hierarchy import dendrogram
 
 from texture_app.evaluation.likeness import CAPTION, Likeness
 from texture_app.plots.figures import mark_synthetic, styled
-from texture_app.plots.marks import COLOURS
+from texture_app.plots.marks import COLOURS, MUTED
 
 
 @styled()
@@ -32,6 +32,7 @@ def likeness_figure(likeness: Likeness, synthetic: bool = False) -> Figure:
     )
     edges = np.arange(count + 1) - 0.5
     cells = matrix.pcolormesh(edges, edges, distances, cmap="Blues_r", rasterized=count > 30)
+    matrix.set_facecolor(MUTED)  # the diagonal
     matrix.set(ylim=edges[[-1, 0]], xticks=(), xlabel="The same, in the same order")
     matrix.set_yticks(range(count), names)
     matrix.tick_params(axis="y", length=0, labelleft=True, labelsize=font)

@@ -44,6 +44,7 @@ class Headline(Panel):
         ranks = useful_ranks(chosen(self.state)[1])
         return {
             "evaluation": evaluation,
+            "refusals": verdicts.on_refusals(evaluation),
             "remarks": tally_remarks(evaluation),
             "grouped": len(specimens) < len(evaluation.samples),
             "ranks": {one: f"By {one}" for one in ("species", *ranks)} if ranks else None,
