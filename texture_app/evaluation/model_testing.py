@@ -1,6 +1,7 @@
 """Testing a model that is already trained on another labelled collection."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -114,6 +115,10 @@ def _answered(model: TextureModel, collection: Collection, progress: Progress) -
     ]
 
 
+def _images(cases: Sequence[Case]) -> str:
+    return counted(len({(sample.name, sample.page) for sample, _ in cases}), "image")
+
+
 def _countable(
     model: TextureModel, cases: list[Case]
 ) -> tuple[list[Case], list[Skipped], list[str]]:
@@ -129,7 +134,7 @@ def _countable(
     kept, notes = new or named, []
 
     if seen:
-        notes.append(f"Left out {counted(len(seen), 'image')} that the model learnt from.")
+        notes.append(f"Left out {_images(seen)} that the model learnt from.")
     elif named and not new:
         notes.append(
             "The model learnt from all of these very images, so this accuracy says nothing of new "
@@ -149,14 +154,14 @@ def _countable(
     if strangers:
         refused = sum(answer.unknown for _, answer in strangers) / len(strangers)
         notes.append(
-            f"Left out {counted(len(strangers), 'image')} of species that the model does not know "
+            f"Left out {_images(strangers)} of species that the model does not know "
             f"({listed(sorted({str(sample.label) for sample, _ in strangers}))}). It rightly "
             f"refused {percent(refused)} of them."
         )
     if leafless:
         right = sum(answer.nearest == sample.label for sample, answer in kept)
         notes.append(
-            f"Left out {counted(len(leafless), 'image')} on which no leaf was found. Counting them "
+            f"Left out {_images(leafless)} on which no leaf was found. Counting them "
             f"as wrong gives {percent(right / (len(kept) + len(leafless)), 1)}."
         )
     reasons = {
