@@ -88,6 +88,10 @@ def test_codes_and_working_names_are_no_botanical_names():
         ],
         ["Ilex perado ssp azorica", "Ilex perado subsp. azorica"],
         ["Quercus sp.", "Quercus"],
+        ["Acer rubrum var. trilobum", "Acer Rubrum Var. Trilobum"],
+        ["Castanea mollissima", "Castanea mollissima Blume"],
+        ["Castanea sativa", "Castanea sativa Mill", "Castanea sativa Mill."],
+        ["Malus domestica Fuji", "malus domestica fuji"],
         ["red oak", "Red Oak"],
         ["acer rubrum l.", "Acer rubrum L.", "Acer rubrum"],
     ],
@@ -100,8 +104,21 @@ def test_what_may_be_another_plant_stays_apart_and_as_written():
     labels = ["Quercus rubra L.", "Quercus rubra Du Roi", "Quercus rubra", "Quercus cf. rubra"]
     labels += ["Quercus aff. rubra", "Quercus rubra?", "Quercus", "Miconia sp. 1", "Miconia sp. 2"]
     labels += ["acer_palmatum", "Acer palmatum 'Bloodgood'", "Acer palmatum var. dissectum", "c01"]
+    labels += ["Acer rubrum Kew 2019", "Acer rubrum Kew 2020"]
     labels += ["1. Salix alba", "2. Salix alba", "Tilia cordata A", "Tilia cordata"]
     assert class_names([*labels, "indet."]) == {label: label for label in labels} | {"indet.": None}
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        *("Fuji", "Diseased", "II", "(B)", "Capitata Group", "auct. non L.", "sensu Rehder"),
+        *("Var. Trilobum", "VAR. TRILOBUM", "Agg.", "Cv. Gala"),
+    ],
+)
+def test_last_words_that_are_no_author_keep_a_class_apart(rest):
+    labels = ["Malus domestica", f"Malus domestica {rest}"]
+    assert class_names(labels) == {label: label for label in labels}
 
 
 def test_joined_spellings_homonyms_and_slips_are_pointed_out():

@@ -27,8 +27,8 @@ _NO_NAME = re.compile(r"(spp?\.? )?(indet|indeterminate|undet|undetermined)\.?",
 _WORD = r"[a-zë]{2,}(?:-[a-zë]+)*(?![\w.])"
 _SIGN = r"(?:× ?|x )"
 _DOUBT = re.compile(r"(?:^| )(cf|cfr|aff)(?:\. ?| )|\(?(\?)\)?", re.IGNORECASE)
-_BREADTH = re.compile(r" (agg|s\. ?l|s\. ?s|s\. ?str|s\. ?lat|sensu lato|sensu stricto)\.?$")
-_CULTIVAR = re.compile(r" (?:cv\.? ?['‘\"]?([^'’\"]+)['’\"]?|['‘\"“](.+)['’\"”])$")
+_BREADTH = re.compile(r" ((?i:agg)|s\. ?l|s\. ?s|s\. ?str|s\. ?lat|sensu lato|sensu stricto)\.?$")
+_CULTIVAR = re.compile(r" (?:(?:cv|Cv\b|CV\b)\.? ?['‘\"]?([^'’\"]+)['’\"]?|['‘\"“](.+)['’\"”])$")
 _FORMULA = re.compile(rf"(\S+ {_WORD}.*?) {_SIGN}((?:[A-Z]\w*\.? ?)?{_WORD}.*)", re.IGNORECASE)
 _NAME = re.compile(
     rf"(?P<genus_sign>{_SIGN})?(?P<genus>{_WORD})"
@@ -37,12 +37,24 @@ _NAME = re.compile(
     rf"| (?P<sign>{_SIGN})?(?P<epithet>{_WORD}))?(?P<rest>(?: .*)?)",
     re.IGNORECASE,
 )
-_BELOW = re.compile(rf"(.*?) ({'|'.join(_RANKS)})(?:\. ?| )(?!ex |et )({_WORD})(.*)")
+# "F." is an initial, and a capitalised word after "f." is the next author.
+_BELOW = re.compile(
+    rf"(.*?) (f(?=\.? ?[a-z])|(?i:{'|'.join(rank for rank in _RANKS if rank != 'f')}))"
+    rf"(?:\. ?| )(?!ex |et )((?i:{_WORD}))(.*)"
+)
 _PARTICLE = (
     r"(?:de|da|du|von|van|der|den|la|le|ex|et|in|non|auct\.|hort\.|sensu|emend\.|al\.|f\.|&)"
 )
 _AUTHOR = r"(?:d')?[A-ZÀ-ÞĀ-Ž][^\s\d_]*"
 _AUTHORS = re.compile(rf"(?: \(?(?:{_PARTICLE}|{_AUTHOR}|1[7-9]\d\d|20\d\d)[),]*)*")
+# What only a citation has, or one of the commonest authors whose names are not abbreviated.
+_CITATION = re.compile(
+    r"\.|&|\) \w|, \d{4}| (ex|et) |^(L|DC|Aiton|Arnold|Baker|Blume|Britton|Bunge|Carri[eè]re|Chaix"
+    r"|Crantz|Diels|Dode|Du Roi|Ducke|Fernald|Greene|Hance|Hayata|Kunth|Kuntze|Kurz|Link|Linnaeus"
+    r"|Maire|Makino|Marshall|Mattos|Miller|Moench|Nakai|Nees|Pax|Pursh|Regel|Rehder|Roth|Schott"
+    r"|Siebold|Spach|Vahl|Walter|Wight)$"
+)
+_MISAPPLIED = re.compile(r"\b(auct|non|sensu)\b|^hort\.$")
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,11 @@ class BotanicalName:
     @property
     def is_family(self) -> bool:
         return self.genus.endswith("aceae")
+
+    @property
+    def is_cited(self) -> bool:
+        """Whether `authors` are surely the name's own, and no cultivar, site or misuse of it."""
+        return bool(_CITATION.search(self.authors)) and not _MISAPPLIED.search(self.authors)
 
     @property
     def taxon_rank(self) -> str:
@@ -112,7 +129,7 @@ def parse_name(label: str) -> BotanicalName | None:
     parts = {"doubt": " ".join(doubts)}
     if breadth := _BREADTH.search(text):
         narrow = "str" in breadth[1] or breadth[1].endswith("s")
-        parts["qualifier"] = "agg." if breadth[1] == "agg" else "s.s." if narrow else "s.l."
+        parts["qualifier"] = "agg." if breadth[1][0] != "s" else "s.s." if narrow else "s.l."
         text = text[: breadth.start()]
     if cultivar := _CULTIVAR.search(text):
         parts["cultivar"], text = cultivar[1] or cultivar[2], text[: cultivar.start()]
@@ -155,7 +172,7 @@ def _single(text: str) -> BotanicalName | None:
     if epithet and (below := _BELOW.fullmatch(rest)):
         if not _AUTHORS.fullmatch(below[1]):
             return None
-        rank, lower, rest = _RANKS[below[2]], below[3], below[4]
+        rank, lower, rest = _RANKS[below[2].lower()], below[3].lower(), below[4]
     if not _AUTHORS.fullmatch(rest) or re.fullmatch(r" [A-KM-Z]| \d+", rest):
         return None
     return BotanicalName(

@@ -14,13 +14,17 @@ def class_names(labels: Iterable[str | None]) -> dict[str, str | None]:
     """For each name as written, its class, which goes by its commonest spelling.
 
     `labels` has one for each image. A name that two sets of authors have published may be two
-    plants, so those stay apart, and so does that name with no author.
+    plants, so those stay apart, and so does that name with no author. The same holds beside a last
+    word that may be no author, as in `Malus domestica Fuji`.
     """
     counts = Counter(label for label in labels if label is not None)
     classes: dict[str, str | None] = dict.fromkeys(filter(is_no_name, counts))
     for spellings in _by_taxon(label for label in counts if label not in classes):
-        marks = {label: _marks(label) for label in spellings}
+        in_any_case = {label.casefold(): _marks(label) for label in sorted(spellings, key=_marks)}
+        marks = {label: in_any_case[label.casefold()] for label in spellings}
+        cited = {marks[one][0] for one in spellings if (name := parse_name(one)) and name.is_cited}
         clash = any(len(set(kind) - {""}) > 1 for kind in zip(*marks.values(), strict=True))
+        clash |= any(authors not in {"", *cited} for authors, _ in marks.values())
         for label in spellings:
             same = [other for other in spellings if not clash or marks[other] == marks[label]]
             classes[label] = min(same, key=lambda other: (-counts[other], "_" in other, other))
@@ -75,4 +79,5 @@ def _marks(label: str) -> tuple[str, str]:
     # In "Mill. ex Münchh." it was the second who published the name.
     authors = re.sub(r"[^()]* ex ", "", name.authors if name else "")
     letters = unicodedata.normalize("NFD", authors.replace(" et ", " & ")).casefold()
-    return re.sub(r"[^a-z]", "", letters), number[0] if number else ""
+    passed_over = r"[^a-z]" if name and name.is_cited else r"[^a-z\d]"
+    return re.sub(passed_over, "", letters), number[0] if number else ""
