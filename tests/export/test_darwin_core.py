@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from dwca.darwincore.utils import qualname
 from dwca.read import DwCAReader
+from PIL import Image
 
 from texture_app.cli import main
 from texture_app.data.demo import demo_folder
@@ -108,6 +109,26 @@ def test_a_new_name_replaces_the_old_determination_and_keeps_it(imported):
         None,
         "Fagaceae",
     ]
+
+
+def test_a_determination_is_never_made_of_two(folder):
+    sheet = folder.with_name("sheet.csv")
+    rows = ["file,label,identifiedBy,taxonRank", "a.png,Acer rubrum,Determiner B,"]
+    sheet.write_text("\n".join([*rows, "b.png,Acer rubrum,,"]))
+    names = dict.fromkeys(["a.png", "b.png"], "Acer rubrum")
+    edit = label_specimens(open_and_remember(folder, sheet), names, who="demo")
+    found = table_rows(open_collection(folder), "darwin-core")[:2]
+    assert [[row[k] for k in ("identifiedBy", "dateIdentified", "taxonRank")] for row in found] == [
+        ["Determiner B", None, "species"],
+        ["demo", edit.when.date().isoformat(), "species"],
+    ]
+
+
+def test_an_occurrence_keeps_its_id_when_its_image_is_saved_again(folder):
+    before = table_rows(open_collection(folder), "darwin-core")[0]
+    Image.open(folder / "a.png").save(folder / "a.png", compress_level=0)
+    after = table_rows(open_collection(folder), "darwin-core")[0]
+    assert after["occurrenceID"] == before["occurrenceID"]
 
 
 def test_terms_are_asked_once_and_nothing_else_is_made_up(folder, tmp_path):

@@ -4,7 +4,7 @@ import json
 import re
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ from texture_app.labels import checklist
 from texture_app.labels.botanical import genus_of, is_no_name, parse_name
 from texture_app.labels.classes import class_names
 from texture_app.labels.determinations import Determination, joint_determination
+from texture_app.labels.labelled import as_labelled
 from texture_app.model.prediction import Prediction
 
 Row = dict[str, Any]
@@ -74,6 +75,7 @@ def occurrence_rows(
     name get the machine's, marked as such.
     """
     numbers, given = _default_numbers(collection), checked_terms(terms or {})
+    identity = as_labelled(collection).identity
     for specimen, members in collection.specimens.items():
         samples = [collection.samples[at] for at in members]
         sheet = _sheet_terms(samples)
@@ -85,13 +87,16 @@ def occurrence_rows(
         if _differ(before, ours["verbatimIdentification"]):
             sheet = _superseded(sheet, before, ours)
         row = dict.fromkeys(("occurrenceID", "basisOfRecord", "catalogNumber", "eventDate"))
-        row |= ours | sheet
+        if sheet.get("identifiedBy") or sheet.get("dateIdentified"):  # one determination has both
+            ours |= {"identifiedBy": None, "dateIdentified": None}
+        row |= ours | {term: text for term, text in sheet.items() if text or not ours.get(term)}
         row |= {term: value for term, value in given.items() if not row.get(term)}
         row["eventDate"] = row["eventDate"] or _date_from_parts(sheet)
-        row["occurrenceID"] = row["occurrenceID"] or _minted_id(row, samples)
+        row["occurrenceID"] = row["occurrenceID"] or _minted_id(row, samples, identity)
         row["catalogNumber"] = row["catalogNumber"] or numbers[specimen]
         files = list(dict.fromkeys(sample.name for sample in samples))
-        row.setdefault("dynamicProperties", json.dumps({"images": files}, ensure_ascii=False))
+        images = json.dumps({"images": files}, ensure_ascii=False)
+        row["dynamicProperties"] = row.get("dynamicProperties") or images
         yield row
 
 
@@ -224,13 +229,13 @@ def _superseded(sheet: Row, before: str | None, ours: Row) -> Row:
     return row
 
 
-def _minted_id(row: Row, samples: Sequence[Sample]) -> str:
+def _minted_id(row: Row, samples: Sequence[Sample], identity: Callable[[Sample], str]) -> str:
     """The same at every export: it follows the catalogue's numbers, else the first image."""
     triplet = [
         row.get(term) or "" for term in ("institutionCode", "collectionCode", "catalogNumber")
     ]
     first = min(samples, key=lambda sample: sample.name)
-    seed = ":".join(triplet) if triplet[0] and triplet[2] else f"{first.image_id} {first.specimen}"
+    seed = ":".join(triplet) if triplet[0] and triplet[2] else f"{identity(first)} {first.specimen}"
     return uuid.uuid5(uuid.NAMESPACE_URL, seed).urn
 
 
