@@ -61,6 +61,18 @@ def test_the_encoder_feeds_a_pipeline_and_fits_nothing_on_new_images(data):
     assert len(pipeline[0].get_feature_names_out()) == alone.shape[1]
 
 
+def test_a_dark_deep_scan_is_read_on_its_scanners_scale(tmp_path):
+    rng, paths = np.random.default_rng(0), [tmp_path / f"{at}.png" for at in range(4)]
+    for path, brightest in zip(paths, (4000, 4000, 4000, 900), strict=True):
+        Image.fromarray(rng.integers(0, brightest, (64, 64), np.uint16)).save(path)
+    encoder = ta.TextureEncoder("quick", SMALL).fit(paths)
+    in_folder = ta.embed(tmp_path, ta.make_recipe("quick", SMALL))
+    np.testing.assert_allclose(encoder.transform(paths[3:]), in_folder[3:], atol=0.01)
+    classifier = ta.TextureClassifier("quick", SMALL).fit(paths, list("aabb"))
+    learnt = {key for key, _, _ in classifier.model_.detector.references}
+    assert learnt == {sample.key for sample in ta.open_collection(tmp_path).samples}
+
+
 def test_stored_labels_are_not_read(three_species, tmp_path):
     collection = ta.open_collection(shutil.copytree(three_species.root, tmp_path / "scans"))
     rename_species(collection, "pilosa", "stored")

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from texture_app import api
 from texture_app.data.arguments import as_samples
+from texture_app.data.depth import on_one_scale, on_scale, scales_of
 from texture_app.data.samples import Collection
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
@@ -58,7 +59,7 @@ class TextureClassifier(ClassifierMixin, _OnImages):
         Images that share a value of `groups` are one specimen, and are held out together when the
         confidence is calibrated.
         """
-        samples, y = as_samples(X), column_or_1d(y, warn=True)
+        samples, y = on_one_scale(as_samples(X)), column_or_1d(y, warn=True)
         check_consistent_length(samples, y, groups)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -105,8 +106,8 @@ class TextureEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnImage
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the projections and Gaussians that describe images like these. `y` is not used."""
-        pages, recipe = as_samples(X), make_recipe(self.recipe, self.settings)
-        self.profile_ = cutting_profile(pages, recipe)
+        pages, recipe = on_one_scale(as_samples(X)), make_recipe(self.recipe, self.settings)
+        self.profile_ = replace(cutting_profile(pages, recipe), scales=scales_of(pages))
         samples = one_picture_each(pages, self.profile_)
         self.describer_, _ = describe_all(samples, recipe, SILENT)
         self._n_features_out = embed_samples(samples[:1], self.describer_, False, SILENT).shape[1]
@@ -115,5 +116,6 @@ class TextureEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnImage
     def transform(self, X: Any) -> np.ndarray:
         """(images, at most 2,048) in float32."""
         check_is_fitted(self)
-        samples = one_picture_each(as_samples(X), self.profile_)
+        pages = [on_scale(page, self.profile_.scales) for page in as_samples(X)]
+        samples = one_picture_each(pages, self.profile_)
         return embed_samples(samples, self.describer_, False, SILENT)
