@@ -7,6 +7,7 @@ from pathlib import Path
 
 from texture_app.data.arguments import checked_path
 from texture_app.data.columns import column_values, find_column
+from texture_app.data.fellows import labelled_fellows
 from texture_app.data.holding_out import hold_out_splits
 from texture_app.data.naming import counted
 from texture_app.data.readiness import require_trainable
@@ -59,16 +60,26 @@ class Trial:
             raise UserError("No leaf was found in any test image. Choose their regions by hand.")
         return replace(self, collection=seen, splits=testing)
 
+    @cached_property
+    def _everything(self) -> list[Sample]:
+        return [*self.samples, *(s for s in self.collection.samples if s.label is None)]
+
+    @cached_property
+    def _fellows(self) -> dict[int, set[int]]:
+        return labelled_fellows(self._everything, self.collection.options.get("pattern"))
+
     def unlabelled(self, split: Split) -> list[Sample]:
         """What may train without a label: nothing of a tested specimen, nor of its value."""
-        everything = [*self.samples, *(s for s in self.collection.samples if s.label is None)]
-        sides = {*split.train, *split.test}
+        everything, sides = self._everything, {*split.train, *split.test}
         first = 0 if self.withholds else len(self.samples)
         pool = [at for at in range(first, len(everything)) if at not in sides]
         if not pool:
             return []
         groups = group_ids(everything)
         tested = set(groups[list(split.test)])
+        tested |= {
+            groups[at] for at, own in self._fellows.items() if tested & set(groups[list(own)])
+        }
         pool = [at for at in pool if groups[at] not in tested]
         if self.held_out:
             values = column_values(everything, self.held_out)
