@@ -7,7 +7,7 @@ from texture_app.features.extraction import Extractor
 from texture_app.features.sources import BackboneSource
 from texture_app.measured import expected_seconds, note_pace
 from texture_app.progress import SILENT
-from texture_app.recipes import DINOV2_SMALL
+from texture_app.recipes import DINOV2_SMALL, RECIPES
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,8 @@ def test_the_pace_of_the_last_reading_counts_but_not_a_short_or_unusual_one():
     note_pace({(DINOV2_SMALL, (448, 448))}, 100, 500)
     assert expected_seconds("default", 1000) == fast
     note_pace(networks, 100, 101)
-    assert expected_seconds("default", 1000) == pytest.approx(fast + 1450)
+    passes = 1000 + 1.5 * RECIPES["default"].copies
+    assert expected_seconds("default", 1000) == pytest.approx(fast + passes)
 
 
 def test_reading_notes_its_pace_unless_the_cache_served(three_species, monkeypatch):
