@@ -77,7 +77,7 @@ class Sample:
         cut_out = ""
         if self.outline:
             shown = f"{self.outline.mask}{self.outline.heading}{self.blade_windows}"
-            cut_out = f"-cut{zlib.crc32(shown.encode()):x}"
+            cut_out = f"-leaf{zlib.crc32(shown.encode()):x}"
         return "-".join([self.image_id, *map(str, self.box or ())]) + resized + scaled + cut_out
 
     @property

@@ -10,22 +10,30 @@ _GREY = np.array([0.3, 0.59, 0.11], np.float32)
 
 
 def alter_cutout(picture: Image.Image, rng: Generator) -> Image.Image:
-    picture = picture.copy()
-    picture.paste(_posed(picture.crop((0, 0, PANEL, PANEL)), rng))
-    return _relit(picture.reduce(2), rng)
+    picture = picture.reduce(2)
+    leaf = picture.crop((0, 0, PANEL // 2, PANEL // 2))
+    picture.paste(_posed(leaf, rng))
+    return _relit(picture, rng)
 
 
 def _posed(leaf: Image.Image, rng: Generator) -> Image.Image:
-    """Mirrored and tilted, and at times on its head, as when no petiole shows the base."""
-    angle = rng.normal(0, 0.12) + np.pi * (rng.random() < 0.15)
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    across, shear = rng.choice([-1, 1]) * np.exp(rng.normal(0.02, 0.07)), rng.normal(0, 0.05)
-    matrix = np.array([[across, shear], [0, 1]]) @ turn
-    shift = (np.eye(2) - matrix).sum(1) * PANEL / 2
-    affine = np.column_stack([matrix, shift]).ravel().tolist()
-    return leaf.transform(
-        leaf.size, Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR, fillcolor="white"
+    """Mirrored, tilted, curled and wavy, and at times on its head, as with no petiole."""
+    from scipy import ndimage
+
+    middle = (leaf.width - 1) / 2
+    y, x = np.mgrid[: leaf.height, : leaf.width] - middle
+    points = (x + 1j * y) * np.exp(1j * (rng.normal(0, 0.1) + np.pi * (rng.random() < 0.1)))
+    across = points.real * rng.choice([-1, 1]) * np.exp(rng.normal(0.04, 0.08))
+    waves = rng.uniform(0, 0.02) * leaf.width * _noise(rng, leaf.size, int(rng.integers(5, 12)))
+    places = (
+        points.imag + middle,
+        across + waves[..., 0] * np.tanh(4 * abs(across) / middle) + middle,
     )
+    channels = [
+        ndimage.map_coordinates(channel, places, np.float32, order=3, cval=255)
+        for channel in np.moveaxis(np.asarray(leaf), -1, 0)
+    ]
+    return Image.fromarray(np.stack(channels, -1).clip(0, 255).round().astype(np.uint8))
 
 
 def _relit(picture: Image.Image, rng: Generator) -> Image.Image:
@@ -45,10 +53,13 @@ def _relit(picture: Image.Image, rng: Generator) -> Image.Image:
 
     grey = (tissue @ _GREY)[..., None]
     tissue = grey + (tissue - grey) * np.exp(rng.normal(0, 0.45))
-    tissue *= np.exp(rng.normal(0, 0.1, 3))
-    if rng.random() < 0.5:
+    tissue *= np.exp(rng.normal(0, 0.08, 3))
+    if rng.random() < 0.6:  # leaves change colour with the season, and as they dry
+        other = np.exp([rng.uniform(-0.7, 0.3), 0, rng.uniform(-1.4, -0.1)])
+        tissue *= other / (other @ _GREY) * (usual @ _GREY) / (usual + 1)
+    if rng.random() < 0.6:
         folds = sum(_noise(rng, picture.size, cells) / cells**0.5 for cells in (3, 7, 16))
-        tissue *= np.exp(rng.uniform(0, 0.4) * folds)
+        tissue *= np.exp(rng.uniform(0, 0.55) * folds)
         tissue += rng.uniform(0, 50) * np.maximum(folds - 0.4, 0)
     tissue += rng.uniform(0, 4) * _noise(rng, picture.size, picture.width // 2)
     altered = 255 + cover[..., None] * (tissue.clip(0, 255) - 255)

@@ -10,6 +10,7 @@ EIGHT_WAYS = np.ones((3, 3), bool)
 _WORKING_SIDE = 300
 _STALK_OF_BREADTH, _STALK_OF_LENGTH = 0.3, 0.025  # the most that a stalk's radius may be
 _LEAST_PETIOLE = 3  # such radii long
+_LEAST_STALK = 0.025  # of the whole length, to show where the base is
 _UNTAPERED = 0.6  # the area of a stalk's outer half, to that of its inner; a tip has a third
 _LEAST_BLADE = 0.08  # of the area of a shoot's largest
 _WAIST = 0.5  # of the breadth of touching blades
@@ -33,6 +34,15 @@ def find_petiole(mask: np.ndarray) -> np.ndarray | None:
         if is_slender and halves[1] > _UNTAPERED * halves[0] and _is_compact(feet > 0, 6 * radius):
             return stalk
     return None
+
+
+def find_stalk_end(tissue: np.ndarray, lines: np.ndarray) -> np.ndarray | None:
+    """Where thin lines run furthest from the tissue: a short petiole, or a compound leaf's."""
+    step = ceil(max(tissue.shape) / _WORKING_SIDE)
+    small = ndimage.maximum_filter(tissue, step)[::step, ::step]
+    away = ndimage.distance_transform_edt(~small).repeat(step, 0).repeat(step, 1)
+    away = away[: tissue.shape[0], : tissue.shape[1]] * lines * step
+    return away > 0.8 * away.max() if away.max() > _LEAST_STALK * max(tissue.shape) else None
 
 
 def blades_of(shoot: np.ndarray) -> list[np.ndarray]:

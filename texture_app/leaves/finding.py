@@ -12,7 +12,13 @@ from PIL import Image
 from scipy import ndimage
 
 from texture_app.data.samples import Box, Outline
-from texture_app.leaves.anatomy import EIGHT_WAYS, blades_of, find_petiole, heading_of
+from texture_app.leaves.anatomy import (
+    EIGHT_WAYS,
+    blades_of,
+    find_petiole,
+    find_stalk_end,
+    heading_of,
+)
 from texture_app.leaves.patches import Kind, ground_share, read_patches
 from texture_app.leaves.search import mark_leaves
 from texture_app.leaves.sheet import Sheet, outline_of
@@ -24,6 +30,7 @@ _MOST_SURFACE, _MOST_UNCLEAR = 0.05, 0.15
 _UNMISTAKABLE = 0.15  # of the patches of leaf
 _LEAST_LENGTH, _LEAST_CELLS = 0.015, 30  # of the page's longer side; of the reduced copy
 _CRUMB, _SCRAP = 0.003, 0.05  # of the largest leaf's area
+_SAME_HUE, _DEEPEST_SHADOW = 0.1, 0.5  # in log ratios
 _SOME_WRITING, _MUCH_WRITING = 0.03, 0.06  # of the page
 _LEAST_SHOOT, _LEAST_BLADES = 0.3, 3  # of the page's longer side; on it
 
@@ -51,7 +58,7 @@ def find_leaves(image: Image.Image, region: Box | None = None) -> Sheet:
     kinds = read_patches(page)
     if not _has_ground(kinds):
         return Sheet(has_ground=False)
-    things = _without_scraps(list(_things(mark_leaves(page, kinds))), page.size)
+    things = _without_scraps(list(_things(mark_leaves(page, kinds))), page)
     is_plant = _is_herbarium_sheet(page, kinds, things)
     outlines = [
         _outline(
@@ -95,9 +102,10 @@ def _things(marks: np.ndarray) -> Iterator[_Thing]:
             yield _Thing(place, marks[place] * (labels[place] == label))
 
 
-def _without_scraps(things: list[_Thing], size: tuple[int, int]) -> list[_Thing]:
-    """The largest first. A small thing is a scrap if the frame cuts it, or if it is a piece of
-    stalk beside a leaf."""
+def _without_scraps(things: list[_Thing], page: Image.Image) -> list[_Thing]:
+    """The largest first. A small thing is a scrap if the frame cuts it, if it is a crease's
+    shadow, or if it is a piece of stalk beside a leaf."""
+    size = page.size
     things = sorted(things, key=lambda thing: -thing.tissue.sum())
 
     def is_scrap(thing: _Thing) -> bool:
@@ -105,10 +113,22 @@ def _without_scraps(things: list[_Thing], size: tuple[int, int]) -> list[_Thing]
         y, x = thing.place
         if larger and min(x.start, y.start, size[0] - x.stop, size[1] - y.stop) < 2:
             return True
+        if larger and _is_shadow(thing, page):
+            return True
         is_thin = thing.tissue.sum() < 0.12 * max(thing.marks.shape) ** 2
         return is_thin and any(_gap(thing, one) < 0.05 * max(one.marks.shape) for one in larger)
 
     return [thing for thing in things if not is_scrap(thing)]
+
+
+def _is_shadow(thing: _Thing, page: Image.Image) -> bool:
+    """Of the ground's own hue, and not much darker."""
+    pixels = np.asarray(page)[thing.place] + 8.0
+    if thing.tissue.all():
+        return False
+    around = np.quantile(pixels[~thing.tissue], 0.75, axis=0)
+    change = np.log(np.median(pixels[thing.tissue], axis=0) / around)
+    return bool(np.ptp(change) < _SAME_HUE and abs(change.mean()) < _DEEPEST_SHADOW)
 
 
 def _gap(a: _Thing, b: _Thing) -> int:
@@ -133,7 +153,7 @@ def _is_herbarium_sheet(page: Image.Image, kinds: np.ndarray, things: list[_Thin
 def _one_leaf(thing: _Thing) -> list[tuple[np.ndarray, np.ndarray | None]]:
     petiole = find_petiole(thing.marks >= Mark.LINE)
     if petiole is None or not (blade := thing.tissue & ~petiole).any():
-        return [(thing.tissue, None)]
+        return [(thing.tissue, find_stalk_end(thing.tissue, thing.marks >= Mark.LINE))]
     return [(blade, petiole)]
 
 

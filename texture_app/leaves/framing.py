@@ -83,6 +83,10 @@ def as_seen(
     leaves = sum(bool(sample.outline) for sample in cut.samples)
     beside = ", each with windows from inside its blade" * profile.blade_windows
     notes = [f"Cut out {_leaves(leaves)}{beside}, so that nothing is learnt from the ground."]
+    if len(cut.specimens) > len(collection.specimens):
+        notes.append(
+            f"Loose leaves on one page are a specimen each, which makes {len(cut.specimens):,}."
+        )
     if close_ups:
         notes.append(f"Read whole, for want of a plain background: {listed(close_ups)}.")
     if lost := _lost_species(collection, cut):
@@ -107,8 +111,11 @@ def cut_collection(
         progress: Is told how far the work is.
     """
     dpi = usual_dpi(collection.labelled or collection.samples)
+    survey_ahead(
+        [s for s in collection.samples if max(s.size) > 2 * windows.size], progress.part(0, 0.8)
+    )
     cut, close_ups = _cut_pages(
-        collection, lambda page: cut_windows(page, windows, dpi), regions, progress
+        collection, lambda page: cut_windows(page, windows, dpi), regions, progress.part(0.8, 1)
     )
     whole = [sample.name for sample in cut.samples if not sample.leaf]
     leaves = len({(one.name, one.page, one.leaf) for one in cut.samples if one.leaf})

@@ -19,7 +19,7 @@ from texture_app.features.augmentation import View
 from texture_app.features.extraction import Descriptors, Extractor, Needs, Tap
 from texture_app.features.hardware import precision
 from texture_app.features.sources import Source
-from texture_app.model.parts import LayerSample, Part, Plan, Sampled
+from texture_app.model.parts import LayerSample, Part, Plan, Sampled, ShapePart
 from texture_app.model.planning import needs_of
 from texture_app.model.ranges import Range, RangePlan
 from texture_app.progress import Progress
@@ -28,6 +28,8 @@ from texture_app.storage import cache_folder
 
 SAMPLED_IMAGES, SAMPLED_DESCRIPTORS = 400, 24_000
 VECTOR_BYTES_IN_MEMORY = 2_000_000_000
+# Held-out images of one camera cannot show how well an outline withstands another.
+SHAPE_SHARE = 0.4  # its variance before weighing, to that of all the parts
 READING = "Reading the images' texture"
 
 Fitted = dict[Plan | RangePlan, Any]  # what each plan gave
@@ -163,6 +165,9 @@ def _balanced(describer: Describer, vectors: Tensor) -> Describer:
     squares = sum(((rows - centre).square().sum(0) for rows in chunks), torch.zeros(()))
     variances = torch.stack([part.sum() for part in squares.split(list(describer.lengths))])
     gains = (len(describer.parts) * variances / len(vectors)).clamp_min(1e-6).rsqrt()
+    is_shape = torch.tensor([isinstance(part, ShapePart) for part in describer.parts])
+    gains[is_shape] *= math.sqrt(SHAPE_SHARE * len(gains))
+    gains /= math.sqrt(1 + (SHAPE_SHARE - 1 / len(gains)) * int(is_shape.sum()))
     return replace(
         describer, centre=centre, gain=gains.repeat_interleave(torch.tensor(describer.lengths))
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from texture_app.encoding.arrays import signed_root, unit
+from texture_app.encoding.arrays import seeded, signed_root, unit
 from texture_app.encoding.covariance import covariance_vectors
 from texture_app.encoding.fisher import fisher_vectors
 from texture_app.encoding.gmm import Mixture, fit_mixture
@@ -13,6 +13,9 @@ from texture_app.encoding.reduction import REDUCTIONS, Projection, Reduction, fi
 from texture_app.encoding.stage import Stage
 from texture_app.features.extraction import Descriptors, Tap
 from texture_app.progress import Progress
+
+_FREQUENCIES = 512
+_LEAST_SHAPE_VARIANCE = 2.0  # where all leaves have one shape, what differs is noise
 
 
 @dataclass(frozen=True)
@@ -110,8 +113,32 @@ class MeanPlan:
         return MeanPart(self.taps, centre, spread.clamp_min(0.1 * spread.mean() + 1e-8))
 
 
-Plan = FisherPlan | CovariancePlan | MeanPlan
-Part = FisherPart | CovariancePart | MeanPart
+@dataclass(frozen=True)
+class ShapePart(Stage, tag="shape"):
+    """Random Fourier features, whose inner products are a Gaussian kernel on silhouettes."""
+
+    taps: tuple[Tap]
+    frequencies: Tensor
+
+    def __call__(self, descriptors: Descriptors) -> Tensor:
+        phases = descriptors[self.taps[0]][:, 0].float() @ self.frequencies
+        return unit(torch.cat([phases.cos(), phases.sin()], dim=1))
+
+
+@dataclass(frozen=True)
+class ShapePlan:
+    taps: tuple[Tap]
+    seed: int
+
+    def fit(self, sampled: Sampled, progress: Progress) -> ShapePart:
+        shapes = sampled[self.taps[0]].means
+        variance = shapes.var(0, correction=0).sum().clamp_min(_LEAST_SHAPE_VARIANCE)
+        normal = torch.randn(shapes.shape[1], _FREQUENCIES, generator=seeded(self.seed))
+        return ShapePart(self.taps, normal * (2 / variance).sqrt())
+
+
+Plan = FisherPlan | CovariancePlan | MeanPlan | ShapePlan
+Part = FisherPart | CovariancePart | MeanPart | ShapePart
 
 
 def _reduced(layers: list[Tensor], reductions: tuple[Reduction | None, ...]) -> Tensor:

@@ -8,8 +8,9 @@ from texture_app.errors import UserError
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.extraction import Needs
 from texture_app.features.network import GLOBAL, Size
+from texture_app.features.silhouette import SilhouetteSource
 from texture_app.features.sources import BackboneSource, EncoderSource, Source
-from texture_app.model.parts import CovariancePlan, FisherPlan, MeanPlan, Part, Plan
+from texture_app.model.parts import CovariancePlan, FisherPlan, MeanPlan, Part, Plan, ShapePlan
 from texture_app.model.ranges import RangePlan
 from texture_app.progress import Progress
 from texture_app.recipes import Recipe
@@ -58,6 +59,10 @@ def plan(
             "These settings leave nothing to describe an image with. Give a backbone and some "
             "layers or global_vector, or an autoencoder."
         )
+    if 2 * sum(bool(sample.outline) for sample in samples) > len(samples):
+        has_windows = any(sample.blade_windows for sample in samples)
+        sources.append(SilhouetteSource(PANEL / SIDE_WITH_WINDOWS if has_windows else 1.0))
+        plans.append(ShapePlan(((sources[-1].identity, 0),), recipe.seed))
     return list(needs_of(sources, plans)), plans
 
 
