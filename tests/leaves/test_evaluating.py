@@ -35,7 +35,8 @@ def test_leaves_take_their_pages_side_and_a_blank_page_is_named(pages, light_rec
         tested = [evaluation.samples[at] for at in evaluation.positions]
         assert [sample.name for sample in tested] == ["broad/2.png", "narrow/2.png"]
         assert [bool(sample.outline) for sample in tested] == [is_cut] * 2
-        assert ("turned upright" in methods_paragraph(evaluation, "1")) == is_cut
+        methods = methods_paragraph(evaluation, "1")
+        assert ("turned upright" in methods) == methods.count("silhouette") == is_cut
         assert any("not in the accuracy: broad/blank.png" in note for note in evaluation.notes)
 
 

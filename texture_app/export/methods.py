@@ -148,6 +148,8 @@ def _number_format(networks: Sequence[Network]) -> str:
 def _describing(evaluation: "Evaluation") -> Iterator[str]:
     recipe = evaluation.recipe
     yield f"It was described by {'; '.join(_parts(recipe))}."
+    if 2 * sum(bool(sample.outline) for sample in evaluation.samples) > len(evaluation.samples):
+        yield "The leaf's 16 × 16 silhouette, under a Gaussian kernel, was one more part."
     if recipe.autoencoder != "none":
         yield _pretraining(recipe, evaluation.provenance.pretraining)
     if recipe.normalisation == "balanced":
