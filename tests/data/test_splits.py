@@ -37,6 +37,12 @@ def test_groups_join_specimens_copies_and_windows_transitively():
     assert group_ids([]).tolist() == []
 
 
+def test_a_copy_with_other_tags_is_in_its_originals_group():
+    pairs = [("a", "same"), ("b", "other"), ("c", "same")]
+    samples = [replace(sample(name, name), pixels=pixels) for name, pixels in pairs]
+    assert group_ids(samples).tolist() == [0, 1, 0]
+
+
 def test_one_picture_saved_in_two_formats_is_one_group():
     names = ["oak/a.tif", "oak/b.tif", "oak/a.jpg", "ash/a.jpg"]
     assert group_ids([sample(name, name, name[:3]) for name in names]).tolist() == [0, 1, 0, 2]

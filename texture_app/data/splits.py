@@ -46,6 +46,7 @@ def group_ids(samples: Sequence[Sample]) -> np.ndarray:
     for at, sample in enumerate(samples):
         stem = f"{PurePosixPath(sample.name).with_suffix('')} {sample.page}"  # a.tif and its a.jpg
         links = [("specimen", sample.specimen), ("page", sample.image_id), ("stem", stem)]
+        links += [("pixels", sample.pixels)] if sample.pixels else []  # a copy with other tags
         links += [("shot", leaves[sample.name])] if sample.name in leaves else []
         pairs += [(first.setdefault(link, at), at) for link in links]
     ends = np.array(pairs, int).reshape(-1, 2).T
