@@ -34,7 +34,11 @@ def stem_of(name: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return "leaves" if noun == "leaf" else noun + ("es" if noun.endswith("s") else "s")
 
 
 def percent(share: float | None, digits: int = 0) -> str:
