@@ -114,6 +114,13 @@ class Collection:
         return tuple(sample for sample in self.samples if sample.label is not None)
 
     @property
+    def unit(self) -> str:
+        """What a message calls one of the samples."""
+        if any(sample.outline for sample in self.samples):
+            return "leaf"
+        return "window" if any(sample.leaf for sample in self.samples) else "image"
+
+    @property
     def classes(self) -> dict[str, int]:
         """Images by label, in name order."""
         return dict(sorted(Counter(s.label for s in self.samples if s.label is not None).items()))
