@@ -35,7 +35,7 @@ class SilhouetteSource(Stage, tag="silhouette"):
         pass
 
     def maps(self, images: Sequence[Image.Image], layers: Sequence[int]) -> dict[int, list[Tensor]]:
-        """One descriptor an image: how much of each cell is leaf, with the halves folded together."""
+        """One descriptor an image: how much of each cell is leaf, with the halves folded."""
         covered = np.stack([self._covered(image) for image in images])
         folded = (covered + covered[..., ::-1])[..., : _CELLS // 2] / 2
         return {0: [torch.from_numpy(folded).reshape(len(images), 1, 1, -1)]}
