@@ -16,6 +16,7 @@ from texture_app.features.backbone import Backbone, load_backbone
 from texture_app.features.hardware import CPU, precision
 from texture_app.features.network import Size
 from texture_app.features.pixels import to_pixels
+from texture_app.features.silhouette import SilhouetteSource
 from texture_app.features.weights import (
     find_same_weights,
     find_weights,
@@ -121,7 +122,7 @@ class EncoderSource(Stage, tag="encoder"):
         return {layer: [grids[layer].permute(0, 2, 3, 1)] for layer in layers}
 
 
-Source = BackboneSource | EncoderSource
+Source = BackboneSource | EncoderSource | SilhouetteSource
 
 
 def scaled_sizes(size: Size, scales: Sequence[float]) -> list[Size]:
