@@ -38,3 +38,10 @@ def test_a_difference_on_few_specimens_has_the_paired_t_tests_interval():
     first, second = np.array([[1, 1, 1, 1, 1, 0], [1, 1, 1, 0, 0, 0]])
     found = paired_difference(1 / 3, first.repeat(3), second.repeat(3), np.arange(6).repeat(3))
     assert (found.low, found.high) == pytest.approx(ttest_rel(first, second).confidence_interval())
+
+
+def test_an_interval_holds_a_score_of_all_or_nothing():
+    for count in range(2, 100):
+        groups = np.arange(count)
+        assert proportion(1.0, np.ones(count, bool), groups, count).high == 1
+        assert proportion(0.0, np.zeros(count, bool), groups, count).low == 0

@@ -49,7 +49,8 @@ def proportion(value: float, correct: np.ndarray, groups: np.ndarray, most: int)
     n = min(max(value * (1 - value) / variance, specimens), most) if variance else specimens
     centre = (value + Z_95**2 / (2 * n)) / (1 + Z_95**2 / n)
     half = Z_95 * math.sqrt(value * (1 - value) / n + Z_95**2 / (4 * n**2)) / (1 + Z_95**2 / n)
-    return Estimate(value, max(0.0, centre - half), min(1.0, centre + half))
+    low, high = min(value, centre - half), max(value, centre + half)  # rounding misses 0 and 1
+    return Estimate(value, max(0.0, low), min(1.0, high))
 
 
 def paired_difference(

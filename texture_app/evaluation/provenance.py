@@ -69,7 +69,12 @@ class Provenance:
 
     @classmethod
     def of(cls, collection: Collection, options: Mapping[str, str], trains: bool) -> "Provenance":
-        unlabelled = dict.fromkeys(s.name for s in collection.samples if s.label is None)
+        tested = {sample.name for sample in collection.labelled}
+        unlabelled = dict.fromkeys(  # of a page with several leaves, only those with no label
+            f"{s.name} leaf {s.leaf}" if s.leaf and s.name in tested else s.name
+            for s in collection.samples
+            if s.label is None
+        )
         left_out = [
             *collection.skipped,
             *(Skipped(name, "It has no label, so it was not tested.") for name in unlabelled),
