@@ -46,7 +46,7 @@ def readiness_notes(collection: Collection) -> list[str]:
         )
     if unlabelled := len(collection.samples) - len(labelled):
         sentences.append(
-            f"No label, and so no part in the accuracy: {counted(unlabelled, 'image')}."
+            f"No label, and so no part in the accuracy: {counted(unlabelled, collection.unit)}."
         )
     return sentences
 
