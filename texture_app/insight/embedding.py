@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from texture_app.data.depth import on_scale
 from texture_app.data.samples import Sample
 from texture_app.data.splits import group_ids
 from texture_app.encoding.arrays import sketch, unit
@@ -18,6 +19,9 @@ from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Descriptors, Extractor
 from texture_app.features.vector_cache import remembered_vectors
 from texture_app.leaves.framing import cutting_profile, one_picture_each
+from texture_app.leaves.pictures import NO_LEAF
+from texture_app.leaves.profile import ScanProfile
+from texture_app.leaves.sheet import survey
 from texture_app.model.describer import Describer, fit_describer
 from texture_app.model.planning import plan
 from texture_app.model.texture_model import TextureModel
@@ -77,6 +81,24 @@ def texture_alone(samples: Sequence[Sample], progress: Progress) -> np.ndarray:
     return with_codes(sketch(vectors, EMBEDDING_SIZE // 2), codes).numpy()
 
 
+def embed_images(
+    samples: Sequence[Sample],
+    source: TextureModel | Autoencoder | Recipe | None,
+    transformed: bool,
+    progress: Progress,
+) -> np.ndarray:
+    """As `embed_samples`, but with a row of NaN for bare ground where leaves are cut out."""
+    shown, profile = _as_shown(samples, source)
+    bare = np.array([profile.cut_out and not s.box and survey(s).has_ground for s in shown], bool)
+    kept = [sample for sample, is_bare in zip(shown, bare, strict=True) if not is_bare]
+    if not kept:
+        raise UserError(NO_LEAF)
+    vectors = embed_samples(kept, source, transformed, progress)
+    rows = np.full((len(shown), vectors.shape[1]), np.nan, vectors.dtype)
+    rows[~bare] = vectors
+    return rows
+
+
 def embed_samples(
     samples: Sequence[Sample],
     source: TextureModel | Describer | Autoencoder | Recipe | None,
@@ -84,10 +106,7 @@ def embed_samples(
     progress: Progress,
 ) -> np.ndarray:
     """Sketches of the vectors. `transformed` takes a model's after its transform, such as NFT."""
-    if isinstance(source, TextureModel):
-        samples = one_picture_each(samples, source.card.profile)
-    elif source is None or isinstance(source, Recipe):
-        samples = one_picture_each(samples, cutting_profile(samples, source or RECIPES["default"]))
+    samples, _ = _as_shown(samples, source)
     if not isinstance(source, TextureModel | Describer):
         vectors = describe_all(samples, source or RECIPES["default"], progress)[1]
         return sketch(vectors, EMBEDDING_SIZE).numpy()
@@ -99,3 +118,15 @@ def embed_samples(
 
     views = [View(sample) for sample in samples]
     return describe(describer, views, Extractor(FeatureCache()), progress, shorten).numpy()
+
+
+def _as_shown(
+    samples: Sequence[Sample], source: TextureModel | Describer | Autoencoder | Recipe | None
+) -> tuple[Sequence[Sample], ScanProfile]:
+    if isinstance(source, Describer | Autoencoder):
+        return samples, ScanProfile()
+    if isinstance(source, TextureModel):
+        profile = source.card.profile
+    else:
+        profile = cutting_profile(samples, source or RECIPES["default"])
+    return one_picture_each([on_scale(s, profile.scales) for s in samples], profile), profile

@@ -12,6 +12,7 @@ from texture_app.encoding.arrays import unit
 from texture_app.features.augmentation import View
 from texture_app.features.extraction import Descriptors
 from texture_app.features.sources import descriptors_of
+from texture_app.leaves.framing import one_picture_each
 from texture_app.model.texture_model import TextureModel
 from texture_app.model.vectors import describe
 
@@ -40,7 +41,10 @@ def explain(model: TextureModel, window: Sample) -> Explanation:
     Args:
         model: A model, as `train` and `load_model` give.
         window: The picture to explain, such as the `window` of one of a prediction's `votes`.
+            Of a whole page, a model that cuts leaves out explains the largest leaf.
     """
+    if not window.box:
+        (window,) = one_picture_each([window], model.card.profile)
     model.prepare()
     images = list(read_samples([window]))
     maps = {
