@@ -1,7 +1,7 @@
 """A trained model: its fitted stages, the one path through them, and its file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -43,6 +43,7 @@ class ModelCard:
     synthetic: bool = False
     unlabelled: int = 0  # images that it also learnt from
     inches: float | None = None  # of the plant, across a training image
+    unlabelled_files: tuple[str, ...] = field(default=(), repr=False)  # their digests
 
 
 CARD_FORMAT = TypeAdapter(ModelCard)

@@ -97,7 +97,7 @@ class Trainer:
         usable = ~held_out[:, 0].isnan() & plain.original
         temperature = fit_temperature(held_out[usable], plain.labels[usable], plain.groups[usable])
         detector = fit_novelty_detector(plain, views, recipe.ridge)
-        return TextureModel(self._card(recipe, len(pooled)), describer, head, detector, temperature)
+        return TextureModel(self._card(recipe, pooled), describer, head, detector, temperature)
 
     def _examples(
         self, views: Sequence[View], vectors: Tensor, lengths: tuple[int, ...], ridge: float
@@ -117,7 +117,7 @@ class Trainer:
             self.autoencoders[settings] = last[0]
         return self.autoencoders[settings]
 
-    def _card(self, recipe: Recipe, unlabelled: int) -> str:
+    def _card(self, recipe: Recipe, unlabelled: Sequence[View]) -> str:
         card = ModelCard(
             uuid.uuid4().hex,
             datetime.now(UTC).isoformat(timespec="seconds"),
@@ -127,8 +127,9 @@ class Trainer:
             len(self.samples),
             labels_digest(self.samples),
             self.synthetic,
-            unlabelled,
+            len(unlabelled),
             usual_inches(self.samples),
+            tuple(sorted({view.sample.digest for view in unlabelled})),
         )
         return CARD_FORMAT.dump_json(card).decode()
 
