@@ -104,8 +104,9 @@ def test_the_headline_says_what_it_hides_under_present_names(evaluation_of):
 
     lopsided = evaluation_of(("ash", "elm"), [[18, 0], [2, 0]]).with_notes()
     (note,) = lopsided.renamed({"ash": "Fraxinus"}).notes
-    assert note.startswith("Fraxinus makes up 90%") and "other images 0.0%" in note
-    assert evaluation_of(("ash", "elm"), [[18, 0], [0, 2]]).with_notes().notes == ()
+    assert note.startswith("Fraxinus makes up 90%") and "other 2 tests 0.0%" in note
+    (note,) = evaluation_of(("ash", "elm"), [[18, 0], [0, 2]]).with_notes().notes
+    assert "other 2 tests 100.0%" in note
 
 
 def test_results_are_read_by_genus_and_by_family(evaluation_of):

@@ -19,7 +19,6 @@ _ORIGIN = re.compile(
     re.IGNORECASE,
 )
 _DOMINANT_SHARE, _DOMINANT_RATIO = 1 / 3, 3  # of the tests, and to the mean of the other classes
-_WORTH_TELLING = 0.01  # between its recall and that of the rest; with less, it hides nothing
 
 
 def caveats(evaluation: "Evaluation") -> Iterator[str]:
@@ -38,11 +37,9 @@ def caveats(evaluation: "Evaluation") -> Iterator[str]:
         and largest.tested >= _DOMINANT_RATIO * rest / len(others)
     ):
         right = sum(row.correct for row in others) / rest
-        if abs(right - largest.correct / largest.tested) < _WORTH_TELLING:
-            return
         yield (
             f"{largest.label} makes up {percent(share)} of the tests, so this one class hides the "
-            f"rest in the accuracy. Of the other images {percent(right, 1)} were named right, and "
+            f"rest in the accuracy. Of the other {rest:,} tests {percent(right, 1)} were right, and "
             f"the mean over the classes is {percent(evaluation.macro('recall'), 1)}."
         )
 
