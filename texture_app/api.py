@@ -25,7 +25,7 @@ from texture_app.features.autoencoder import Autoencoder, load_autoencoder, untr
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
-from texture_app.insight.embedding import embed_samples
+from texture_app.insight.embedding import embed_images
 from texture_app.insight.kernel import ImageKernel, kernel_of
 from texture_app.insight.suspects import Suspect, find_suspects
 from texture_app.labels.classes import in_spelling_of
@@ -305,6 +305,8 @@ def embed(
 ) -> np.ndarray:
     """An array of (images, at most 2,048) numbers that describe texture.
 
+    Where leaves are cut out, an image that shows none gets a row of NaN.
+
     Args:
         images: A collection, a folder, or paths, PIL images or (height, width, 3) arrays.
         source: Whose view to take: a model or its path, an autoencoder, or a recipe or its name.
@@ -319,7 +321,7 @@ def embed(
         _opened(cast(Images, images)) if whole else Collection(Path(), tuple(as_samples(images)))
     )
     return despite_changes(
-        given, lambda now: embed_samples(now.samples, source, transformed, progress), in_place=True
+        given, lambda now: embed_images(now.samples, source, transformed, progress), in_place=True
     )
 
 
