@@ -39,8 +39,8 @@ def caveats(evaluation: "Evaluation") -> Iterator[str]:
         right = sum(row.correct for row in others) / rest
         yield (
             f"{largest.label} makes up {percent(share)} of the tests, so this one class hides the "
-            f"rest in the accuracy. Of the other {rest:,} tests {percent(right, 1)} were right, and "
-            f"the mean over the classes is {percent(evaluation.macro('recall'), 1)}."
+            f"rest in the accuracy. Of the other {rest:,} tests {percent(right, 1)} were right, "
+            f"and the mean over the classes is {percent(evaluation.macro('recall'), 1)}."
         )
 
 
