@@ -125,6 +125,7 @@ def _countable(
     """The cases that say something of the model's accuracy, the others, and notes on both."""
     references = [reference for reference in model.detector.references if reference]
     learnt = {key.partition("-")[0] for key, _, _ in references}
+    learnt |= set(model.card.unlabelled_files)
     strangers = [case for case in cases if case[0].label not in model.classes]
     known = [case for case in cases if case[0].label in model.classes]
     leafless = [case for case in known if not case[1].probabilities]
