@@ -57,6 +57,13 @@ def test_a_page_with_no_leaf_is_skipped_by_name(on_own_papers):
     assert as_seen(cut) is cut
 
 
+def test_unlabelled_textures_do_not_stop_leaves_being_cut_out(on_own_papers, three_species):
+    window = min(three_species.samples, key=lambda sample: sample.image_id)
+    junk = tuple(replace(window, name=f"{at}.png", label=None) for at in range(30))
+    cut = as_seen(replace(on_own_papers, samples=on_own_papers.samples + junk))
+    assert len(cut.labelled) == 12 and all(sample.outline for sample in cut.labelled)
+
+
 def test_the_papers_recipes_read_whole_pages(on_own_papers):
     assert as_seen(on_own_papers, make_recipe("fv")) is on_own_papers
     pages = [page for page in on_own_papers.samples if "blank" not in page.name]

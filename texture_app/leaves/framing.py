@@ -43,6 +43,7 @@ from texture_app.recipes import RECIPES, Recipe
 
 Regions = Mapping[str, Box]  # chosen by hand, by `image_id`
 
+_ENOUGH_LABELLED = 6
 _FINE_LEAF = 64 * WINDOWS_ACROSS  # the root of its area; a smaller one's outline shows it all
 
 
@@ -62,7 +63,9 @@ def as_seen(
         return _uncut(collection) if has_cutouts else collection
     if "windows" in collection.options or any(s.leaf and not s.outline for s in samples):
         return collection
-    if not (has_cutouts or lie_on_a_ground(samples, progress.part(0, 0.05))):
+    # Unlabelled images may be of anything, so they decide only while there are few others.
+    judged = collection.labelled if len(collection.labelled) >= _ENOUGH_LABELLED else samples
+    if not (has_cutouts or lie_on_a_ground(judged, progress.part(0, 0.05))):
         return collection
     survey_ahead([page for page in samples if not page.box], progress.part(0.05, 0.95))
     cut, close_ups = _cut_pages(
