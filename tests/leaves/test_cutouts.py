@@ -10,6 +10,7 @@ from texture_app.data.demo import draw_window
 from texture_app.data.images import read_samples
 from texture_app.data.samples import Collection
 from texture_app.errors import UserError
+from texture_app.insight.explanation import explain
 from texture_app.leaves import finding
 from texture_app.leaves.framing import as_seen, frame, scan_profile
 from texture_app.leaves.profile import OTHER_SPECIES, ScanProfile, refusal_reason
@@ -48,6 +49,19 @@ def test_the_leaf_is_learnt_and_the_paper_is_not(model, draw_leaf):
     *answers, blank = api.classify(model, *new, Image.new("RGB", (240, 240), PAPERS[4]))
     assert [answer.nearest for answer in answers] == ["s0", "s4", "s5"]
     assert blank.unknown and blank.nearest is None and "No leaf" in blank.notes[0]
+
+
+def test_a_whole_page_is_explained_by_its_leaf(model, on_own_papers):
+    page = on_own_papers.samples[0]
+    (answer,) = api.classify(model, page.path)
+    of_page, of_leaf = (explain(model, one) for one in (page, answer.votes[0].window))
+    np.testing.assert_allclose(of_page.evidence["s0"], of_leaf.evidence["s0"], atol=0.01)
+
+
+def test_bare_paper_gets_no_vector(model, on_own_papers):
+    for source in (model, model.card.recipe):
+        empty = np.isnan(api.embed(on_own_papers, source)).all(1)
+        assert empty.tolist() == [s.name == "s0/blank.png" for s in on_own_papers.samples]
 
 
 def test_a_page_with_no_leaf_is_skipped_by_name(on_own_papers):
