@@ -109,3 +109,20 @@ def test_vectors_are_saved_with_a_row_an_image(page, tab, trained, demo, settle)
         export.get_by_role("button", name="Vectors as CSV").click()
     header, *rows = download.value.path().read_text("utf-8").splitlines()
     assert header.startswith("file,label,specimen,f0,f1,") and len(rows) == len(demo.samples)
+
+
+def test_each_leaf_of_a_page_has_its_own_vector(page, tab, state, tmp_path, sheet_of_leaves):
+    (tmp_path / "scans").mkdir()
+    sheet_of_leaves(0, 5).save(tmp_path / "scans" / "two.png")
+    sheet_of_leaves(3).save(tmp_path / "scans" / "one.png")
+    state.open(tmp_path / "scans", SILENT)
+    label_specimens(state.collection, {"two.png leaf 2": "oak"})
+    state.labels_changed()
+    export = tab("Export")
+    export.get_by_role("button", name="Compute the vectors").click()
+    with page.expect_download() as download:
+        export.get_by_role("button", name="Vectors as CSV").click()
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8").splitlines()))
+    places = [(row["file"], row["leaf"], row["label"]) for row in rows]
+    assert places == [("one.png", "1", ""), ("two.png", "1", ""), ("two.png", "2", "oak")]
+    assert len({row["f0"] for row in rows}) == 3

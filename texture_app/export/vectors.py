@@ -10,11 +10,11 @@ from texture_app.export.tables import write_table
 
 
 def write_vectors(path: Path, samples: Sequence[Sample], vectors: np.ndarray) -> None:
-    """A row an image. An image that shows no leaf has empty cells."""
+    """A row a sample. An image that shows no leaf has empty cells."""
     numbers = [f"f{at}" for at in range(vectors.shape[1])]
     described = [
         {**s.columns, "file": s.name, "label": s.label, "specimen": s.specimen}
-        | {key: value for key, value in {"page": s.page, "window": s.box}.items() if value}
+        | {key: value for key, value in _place(s).items() if value}
         for s in samples
     ]
     others = dict.fromkeys(key for row in described for key in row)
@@ -24,3 +24,8 @@ def write_vectors(path: Path, samples: Sequence[Sample], vectors: np.ndarray) ->
         for row, vector in zip(described, vectors, strict=True)
     )
     write_table(path, rows, list(columns), plain=True)
+
+
+def _place(sample: Sample) -> dict[str, object]:
+    part = {"leaf": sample.leaf} if sample.outline else {"window": sample.box}
+    return {"page": sample.page, **part}

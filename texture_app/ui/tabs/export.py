@@ -154,6 +154,7 @@ class Files(Panel):
 class Vectors(Panel):
     template = "export_vectors.html"
     _made: tuple[Hashable, np.ndarray] | None = None
+    _by_leaf = False  # whether those are of the leaves, and not of the whole pages
 
     def view(self, by_model: bool = True) -> dict[str, Any]:
         return {"by_model": by_model and bool(self.state.run), "vectors": self._vectors(by_model)}
@@ -165,11 +166,11 @@ class Vectors(Panel):
         def work(progress: Progress) -> None:
             from texture_app import api
 
-            pages, question = self._pages(), self._question(by_model)
-            self._made = (
-                question,
-                api.embed(pages, runs.model_of(run.id) if run else None, progress=progress),
-            )
+            model, question = runs.model_of(run.id) if run else None, self._question(by_model)
+            reads_leaves = not model or model.card.profile.cut_out
+            by_leaf = reads_leaves and self.state.require_collection().unit == "leaf"
+            vectors = api.embed(self._rows(by_leaf), model, progress=progress)
+            self._by_leaf, self._made = by_leaf, (question, vectors)
 
         self.state.jobs.start("embed", "Describing the images", work, run=run.id if run else None)
 
@@ -177,16 +178,18 @@ class Vectors(Panel):
     def save_vectors(self, by_model: bool, form: Literal["csv", "xlsx"]) -> Reply:
         if (vectors := self._vectors(by_model)) is None:
             raise UserError("The images or the model have changed. Compute the vectors again.")
-        path = export_path(f"{title_of(self._pages())} vectors.{form}")
-        write_vectors(path, self._pages().samples, vectors)
+        rows = self._rows(self._by_leaf)
+        path = export_path(f"{title_of(rows)} vectors.{form}")
+        write_vectors(path, rows.samples, vectors)
         return Reply(download=path)
 
-    def _pages(self) -> Collection:
-        return self.state.pages or self.state.require_collection()
+    def _rows(self, by_leaf: bool) -> Collection:
+        return self.state.require_collection() if by_leaf else self.state.require_pages()
 
     def _question(self, by_model: bool) -> Hashable:
         run = self.state.run if by_model else None
-        return run and run.id, tuple(sample.key for sample in self._pages().samples)
+        samples = (*self._rows(False).samples, *self._rows(True).samples)
+        return run and run.id, tuple(sample.key for sample in samples)
 
     def _vectors(self, by_model: bool) -> np.ndarray | None:
         current = self._made and self.state.pages and self._made[0] == self._question(by_model)
