@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from texture_app.data.demo import draw_window
 from texture_app.labels.database import store_path
 from texture_app.labels.editing import label_specimens
+from texture_app.progress import SILENT
 from texture_app.ui.state import State
 from texture_app.workspace.collections import open_collection
 from texture_app.workspace.uploads import kept_uploads
@@ -179,3 +180,14 @@ def test_what_fails_to_open_leaves_the_form_and_no_copy(page, tab, state, tmp_pa
         expect(page.locator(".jobs")).to_contain_text(re.compile(f"failed.*{name}"))
         collection.get_by_role("button", name="Open another…").click()
     assert [path.name for path in kept_uploads()] == ["Uploaded images (2)", "Uploaded images"]
+
+
+def test_a_start_after_a_move_says_how_to_get_the_names_back(state, tmp_path):
+    state.open(write_images(tmp_path / "walk", ["1.png", "2.png"]), SILENT)
+    label_specimens(state.collection, {"1.png": "oak"})
+    (tmp_path / "2027").mkdir()
+    moved = (tmp_path / "walk").rename(tmp_path / "2027" / "May")
+    again = restarted()
+    assert "open it at its new place" in again.jobs.all()[0].message
+    again.open(moved, SILENT)
+    assert again.collection.classes == {"oak": 1}

@@ -1,5 +1,6 @@
 """What is open in the app. It lives in the server, so every page and tab sees the same."""
 
+import os
 import threading
 import uuid
 from contextlib import suppress
@@ -34,7 +35,7 @@ class State:
         self.version = ""
         self.jobs = Jobs(self.changed, self._read_again)
         self.pages: LabelledCollection | None = None  # the open folder's whole images
-        self.collection: Collection | None = None  # what trains: those, or their windows
+        self.collection: Collection | None = None  # what trains: those, their leaves or windows
         self.cutting = WindowChoice()
         self.offers: list[Offer] = []  # names and sheets that wait for the user's word
         self.sheets: list[Path] = []  # that lie with the images
@@ -59,7 +60,13 @@ class State:
             if folder:
                 self.open(folder, progress)
             elif last.folder:
-                self.open(demo_folder() if last.demo else present_name(last.folder), progress)
+                path = demo_folder() if last.demo else present_name(last.folder)
+                if not os.path.exists(path):  # noqa: PTH110 (Path's raises on forbidden paths)
+                    raise UserError(
+                        f"There is nothing at {path} now. Plug in its drive, or if you moved the "
+                        "folder, open it at its new place: the names that you gave come along."
+                    )
+                self.open(path, progress)
 
         self.jobs.start("open", "Opening the collection", work)
 
@@ -137,7 +144,7 @@ class State:
         self.changed()
 
     def find(self, key: str) -> Sample | None:
-        """The open collection's page or window with this `Sample.key`."""
+        """The open collection's page, leaf or window with this `Sample.key`."""
         return self._by_key.get(key)
 
     def present(self, sample: Sample) -> Sample:

@@ -94,7 +94,8 @@ class Species(Panel):
         if len(members) == 1:
             (species,) = members
         return {
-            "members": dict(sorted(members.items())),
+            "members": {name: members[name] for name in sorted(members, key=lambda n: (not n, n))},
+            "unit": collection and collection.unit,
             "species": species if species in members else None,
             "shown": paged(members.get(species or "", []), page, _IMAGES_A_PAGE),
             "spread": _spread,
@@ -143,4 +144,4 @@ def _spread(items: Sequence[Any], most: int) -> Sequence[Any]:
     return items[:: max(1, len(items) // most)][:most]
 
 
-PANELS = (Opener, Contents, Offers, Naming, AllNames, Scans, Species)
+PANELS = (Opener, Contents, Offers, Naming, Scans, Species, AllNames)
