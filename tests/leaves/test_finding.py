@@ -105,6 +105,19 @@ def test_leaflets_on_one_stalk_are_one_leaf(draw_scan):
     assert len(find_leaves(image).leaves) == 1
 
 
+@pytest.mark.parametrize(
+    ("stalk", "heading"), [((560, 250, 640, 250), 180), ((350, 160, 350, 135), 0)]
+)
+def test_a_petiole_shows_the_base_and_a_bristle_does_not(stalk, heading):
+    image, along = Image.new("RGB", (800, 500), "white"), np.linspace(0, 1, 80)
+    edge = 160 + 420 * along + 100j * np.sin(np.pi * along**0.7)
+    pen = ImageDraw.Draw(image)
+    pen.line(stalk, (30, 30, 25), 3)
+    pen.polygon((np.r_[edge, edge[::-1].conj()] + 250j).view(float).tolist(), (62, 112, 44))
+    (leaf,) = find_leaves(image).leaves
+    assert abs(leaf.heading) == pytest.approx(heading, abs=3)
+
+
 def test_a_strip_cut_from_a_blade_is_a_leaf():
     image = Image.new("RGB", (400, 300), "white")
     image.paste(draw_window(4, 0, 0, 300).crop((0, 0, 300, 80)), (50, 100))

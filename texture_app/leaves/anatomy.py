@@ -10,12 +10,13 @@ EIGHT_WAYS = np.ones((3, 3), bool)
 _WORKING_SIDE = 300
 _STALK_OF_BREADTH, _STALK_OF_LENGTH = 0.3, 0.025  # the most that a stalk's radius may be
 _LEAST_PETIOLE = 3  # such radii long
-_LEAST_STALK = 0.025  # of the whole length, to show where the base is
+_LEAST_STALK = 0.055  # of the whole length, to show where the base is
 _UNTAPERED = 0.6  # the area of a stalk's outer half, to that of its inner; a tip has a third
 _LEAST_BLADE = 0.08  # of the area of a shoot's largest
 _WAIST = 0.5  # of the breadth of touching blades
 _LEAFY = 0.4  # of a shoot's area in its blades; grasses have less
-_ELONGATED, _SAME_AXIS = 1.15, np.cos(np.radians(25))
+_ELONGATED, _LONG = 1.15, 1.6  # length to breadth
+_SAME_AXIS, _SHORT_STALK = np.cos(np.radians(25)), 0.15
 
 
 def find_petiole(mask: np.ndarray) -> np.ndarray | None:
@@ -77,18 +78,24 @@ def heading_of(blade: np.ndarray, petiole: np.ndarray | None) -> float:
     points -= centre
     skew, spread = (points**2).mean(), (abs(points) ** 2).mean()
     axis = np.exp(0.5j * np.angle(skew))
-    is_elongated = spread + abs(skew) > _ELONGATED**2 * (spread - abs(skew))
+    elongation = np.sqrt((spread + abs(skew)) / (spread - abs(skew) + 1e-9))
     if petiole is not None:
         stalk = _points(petiole) - centre
-        onwards = -stalk[abs(stalk).argmin()]
+        onwards = -stalk[abs(stalk).argmin()] + 1e-9
         agreement = (onwards / axis).real / abs(onwards)
-        axis = axis * agreement if is_elongated and abs(agreement) > _SAME_AXIS else onwards
-    else:
-        if not is_elongated:
-            turns = np.exp(1j * np.radians(np.arange(0, 180, 2)))
-            axis = min(turns, key=lambda turn: np.ptp((points / turn).imag))
-        if ((points / axis).real ** 3).mean() < 0:  # most leaves taper towards the tip
-            axis = -axis
+        if elongation > _ELONGATED and abs(agreement) > _SAME_AXIS:
+            return _degrees(axis * agreement)
+        # A short stalk on the side of a long leaf is a lobe's bristle.
+        if elongation < _LONG or np.ptp(abs(stalk)) > _SHORT_STALK * np.ptp((points / axis).real):
+            return _degrees(onwards)
+    if elongation <= _ELONGATED:
+        turns = np.exp(1j * np.radians(np.arange(0, 180, 2)))
+        axis = min(turns, key=lambda turn: np.ptp((points / turn).imag))
+    tapers = ((points / axis).real ** 3).mean() >= 0  # most leaves do, towards the tip
+    return _degrees(axis if tapers else -axis)
+
+
+def _degrees(axis: complex) -> float:
     return round(float(np.angle(axis, deg=True)), 1)
 
 
