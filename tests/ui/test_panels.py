@@ -7,8 +7,11 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from texture_app.data.demo import demo_folder
 from texture_app.labels.editing import history
+from texture_app.progress import SILENT
 from texture_app.ui.jobs import ACTING_TAB
+from texture_app.ui.panel import Panel
 from texture_app.ui.replies import Replies
 from texture_app.ui.shell import TABS
 
@@ -182,3 +185,16 @@ def test_a_runs_jobs_are_stopped_alone(state):
     state.jobs.cancel_for("a")
     doomed.ended.wait()
     assert (doomed.status, other.status) == ("cancelled", "running")
+
+
+def test_a_collection_that_opens_during_a_showing_is_no_failure(state):
+    class Overtaken(Panel):
+        template = "collection_contents.html"
+
+        def view(self):
+            if state.collection:
+                return {"readiness_notes": []}
+            state.open(demo_folder(), SILENT)
+            return {}
+
+    assert "Synthetic demo" in Overtaken(state)._show({})["html"]

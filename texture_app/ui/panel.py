@@ -89,11 +89,13 @@ class Panel:
             values = _validated(self.view)(**given)
         return render(self.template, state=self.state, **values)
 
-    def _show(self, params: dict[str, Any]) -> dict[str, Any]:
+    def _show(self, params: dict[str, Any], again: bool = True) -> dict[str, Any]:
         version = self.state.version  # read first: a change meanwhile must lead to another showing
         try:
             html = self.render(params)
         except Exception as error:
+            if again and self.state.version != version:  # the view and template saw two states
+                return self._show(params, again=False)
             html = f'<p class="note bad">{escape(_explain(error))}</p>'
         return {"html": html, "version": version}
 
