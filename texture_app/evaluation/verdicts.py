@@ -54,7 +54,7 @@ def on_more_leaves(curve: Curve, with_unlabelled: Curve = ()) -> str:
     if with_unlabelled:
         (fewest, alone), (_, helped) = curve[0], with_unlabelled[0]
         verdict += (
-            f" With only {round(fewest, 1):g} labelled a species, the others changed it by "
-            f"{100 * (helped.value - alone.value):+.1f} points without their labels."
+            f" With only {round(fewest, 1):g} named specimens a species, adding the rest unnamed "
+            f"changed it by {100 * (helped.value - alone.value):+.1f} points."
         )
     return verdict
