@@ -224,5 +224,6 @@ new ResizeObserver(() => {
   wasVisible = !wasVisible;
   if (wasVisible) bench.focus({ preventScroll: true });
   else [cards, steps, early, field.value, completions.hidden] = [[], [], [], "", true];
+  draw(); // or the card of before would seem to be on show when the bench returns
   refresh();
 }).observe(bench);
