@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from texture_app.data.demo import draw_window
+from texture_app import api
+from texture_app.data.demo import demo_folder, draw_window
 from texture_app.features.augmentation import KINDS, Look, View, turn_and_zoom, with_copies
 from texture_app.model.second_look import LOOKS, look_again, usual_inches
 
-SURE, CLOSE, STRANGE = [-2.0, 0, 0.9, 0.1], [-1.0, 0, 0.5, 0.4], [3.0, 0, 0.8, 0.2]
+SURE, CLOSE, STRANGE = [-2.0, 0, 0.9, 0.1], [-0.5, 1, 0.5, 0.4], [3.0, 0, 0.8, 0.2]
 
 
 def reconsidered(samples, first, inches=None, later=(-2.0, 0, 0.0, 1.0)):
@@ -30,9 +31,14 @@ def test_only_doubtful_images_are_looked_at_again(three_species):
     assert (table[:, 0] < 0).all()
 
 
-def test_looks_that_are_stranger_change_little(three_species):
-    table, _ = reconsidered(three_species.samples[:1], [CLOSE], later=(5.0, 0, 0.0, 1.0))
-    assert table[0].tolist() == pytest.approx(CLOSE, abs=0.01)
+def test_a_close_call_between_look_alikes_is_not_looked_at_again(three_species):
+    assert not reconsidered(three_species.samples[:1], [[-1.0, 0, 0.5, 0.4]])[1]
+
+
+@pytest.mark.parametrize("novelty", [2.5, 5.0])
+def test_a_look_that_is_not_clearly_more_familiar_changes_nothing(three_species, novelty):
+    table, _ = reconsidered(three_species.samples[:1], [STRANGE], later=(novelty, 0, 0.0, 1.0))
+    assert table[0].tolist() == pytest.approx(STRANGE)
 
 
 def test_an_image_at_another_resolution_is_shown_at_the_training_scale(three_species):
@@ -56,3 +62,9 @@ def test_every_view_has_its_own_key_and_pixels(three_species):
     assert len({view.key for view in views}) == len(views)
     image = draw_window(0, 0, 0)
     assert all((view.render(image) != image) == (view != View(view.sample)) for view in views)
+
+
+def test_look_alikes_that_differ_in_scale_keep_their_names():
+    compared = api.compare(demo_folder(), ["quick"], {"second_look": [False, True]})
+    once, twice = (evaluation.correct.sum() for evaluation in compared.evaluations)
+    assert twice >= once - 2  # taking every look at its word loses six

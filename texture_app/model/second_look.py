@@ -12,6 +12,8 @@ from texture_app.features.augmentation import Look, View
 
 LOOKS = (Look(transposed=True), Look(zoom=1.3), Look(zoom=0.8))
 CLOSE_SCORES = 0.2  # between the two best classes
+# Look-alikes may differ in scale alone, so a look that merely seems familiar proves nothing.
+CLEARLY_LESS = 0.75  # novelty than the first look, or a guessed look does not count
 HANDICAP = 0.3  # on a later look's novelty, as the best of several would let more strangers pass
 SAME_SCALE, MOST_ZOOM = 1.1, 4.0
 
@@ -24,13 +26,16 @@ def look_again(
 ) -> Tensor:
     """`first` with the rows of doubtful images, and of those at another scale, reconsidered."""
     best = first[:, 2:].topk(2).values
-    doubtful = ((first[:, 0] > 0) | (best[:, 0] - best[:, 1] < CLOSE_SCORES)).tolist()
+    unsure = (first[:, 0] > 0) | (best[:, 0] - best[:, 1] < CLOSE_SCORES)
+    doubtful = (unsure & (first[:, 0] + first[:, 1] > 0)).tolist()
     looks = [_looks(s, inches, doubt) for s, doubt in zip(samples, doubtful, strict=True)]
     views = [View(s, look=look) for s, own in zip(samples, looks, strict=True) for look in own]
     if not views:
         return first
     table = first.clone()
-    for at, later in enumerate(judge(views).split([len(own) for own in looks])):
+    for at, found in enumerate(judge(views).split([len(own) for own in looks])):
+        gaps = torch.tensor([CLEARLY_LESS * (look in LOOKS) for look in looks[at]])
+        later = found[found[:, :2].sum(1) < first[at, :2].sum() - gaps]
         if len(later):
             rows = torch.cat([first[at, None], later])
             strangeness = rows[:, 0] + rows[:, 1]
