@@ -1,14 +1,18 @@
 """What a release stored opens whole. Never remake these files; add a folder for a new format."""
 
+import inspect
 import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from texture_app import api, load_model
-from texture_app.labels import editing
-from texture_app.leaves.framing import Windows, cut_collection
+from texture_app import api, load_autoencoder, load_model
+from texture_app.cli import main
+from texture_app.encoding.stage import Stage
+from texture_app.labels import editing, store
+from texture_app.labels.stored_names import stored_names
+from texture_app.leaves.framing import Windows, as_seen, cut_collection
 from texture_app.workspace import autoencoders, runs, session
 from texture_app.workspace.collections import open_collection
 from texture_app.workspace.comparisons import load_comparison
@@ -82,3 +86,40 @@ def test_runs_autoencoders_and_settings(stored):
     cutting = session.load_cutting(open_collection(stored / "scans"))
     assert (cutting.windows, *cutting.regions.values()) == (Windows(32, 2), (0, 0, 48, 48))
     assert [row["gaussians"] for row in load_comparison().rows] == [1, 2]
+
+
+@pytest.fixture
+def format_2(tmp_path, monkeypatch):
+    folder = shutil.copytree(Path(__file__).with_name("stored") / "2", tmp_path / "stored")
+    monkeypatch.setenv("TEXTURE_APP_HOME", str(folder))
+    return folder, json.loads((folder / "expected.json").read_text("utf-8"))
+
+
+def test_format_2s_labels_run_and_model_of_cut_outs(format_2):
+    folder, expected = format_2
+    (names,) = stored_names()  # their folder's drive is not here, so they are only offered
+    assert [edit.undone for edit in store.read_history(names.record.id).edits] == [
+        False,
+        False,
+        True,
+        False,
+    ]
+    assert names.record.terms == {"basisOfRecord": "LivingSpecimen"}
+    assert main(["names", "attach", names.record.id, str(folder / "scans")]) == 0
+    cut = as_seen(open_collection(folder / "scans"))
+    assert [[s.name, s.leaf, s.label] for s in cut.samples if s.label] == expected["labels"]
+    (run,), faults = runs.list_runs()
+    assert (runs.evaluation_of(run.id).accuracy.value, faults) == (run.accuracy, [])
+    files = dict.fromkeys(folder / "scans" / then["file"] for then in expected["answers"])
+    answers = api.classify(runs.model_of(run.id), *files)
+    for answer, then in zip(answers, expected["answers"], strict=True):
+        assert answer.leaf == then["leaf"]
+        assert answer.probabilities == pytest.approx(then["probabilities"], abs=0.05)
+
+
+def test_format_2s_autoencoder_and_every_stage(format_2):
+    folder, expected = format_2
+    loaded = load_autoencoder(folder / "untrained.autoencoder")
+    assert not loaded.network.skips and loaded.noise == 0.1
+    for tag, stored_fields in expected["stages"]:  # a field that goes or must be given breaks this
+        inspect.signature(Stage.kinds[tag]).bind(**dict.fromkeys(stored_fields))
