@@ -38,7 +38,9 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--baseline", type=Path, help="a script that takes FOLDER and SPLITS")
     parser.add_argument("--older", type=Path, help="a checkout of a release to time beside this")
     parser.add_argument("--rows", nargs="+", default=[], help="of the table `speed`")
-    parser.add_argument("--images", type=int, default=12_000, help="for `scale`, and `large` in `speed`")
+    parser.add_argument(
+        "--images", type=int, default=12_000, help="for `scale`, and `large` in `speed`"
+    )
     options = vars(parser.parse_args(argv))
     tables = options.pop("tables")
     bench = Bench(**options)

@@ -1,7 +1,7 @@
-import subprocess
-import sys
 import csv
 import datetime
+import subprocess
+import sys
 
 import numpy as np
 import openpyxl

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from texture_app.data.samples import Collection, Sample
+from texture_app.data.samples import Collection
 from texture_app.evaluation.results import Evaluation
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from texture_app.data.collection import match_sheet
-from texture_app.data.folders import image_root
 from texture_app.data.contents import file_digest
+from texture_app.data.folders import image_root
 from texture_app.data.naming import relative_name
 from texture_app.data.samples import Sample
 from texture_app.data.sheets import SheetRow, read_sheet

@@ -181,4 +181,9 @@ def _journal_key(model: TextureModel, files: Sequence[_File], scales: Scales) ->
     for file in files:
         with suppress(OSError):
             contents.append((file.path, file.shown, file.specimen, file_digest(file.path)))
-    return {"model": model.card.identity, "classes": model.names, "files": contents, "scales": scales}
+    return {
+        "model": model.card.identity,
+        "classes": model.names,
+        "files": contents,
+        "scales": scales,
+    }
