@@ -16,6 +16,7 @@ _LEAST_BLADE = 0.08  # of the area of a shoot's largest
 _WAIST = 0.5  # of the breadth of touching blades
 _LEAFY = 0.4  # of a shoot's area in its blades; grasses have less
 _ELONGATED, _LONG = 1.15, 1.6  # length to breadth
+_SQUARE = 0.92  # of its frame, filled by a piece that was cut
 _SAME_AXIS, _SHORT_STALK = np.cos(np.radians(25)), 0.15
 
 
@@ -88,9 +89,14 @@ def heading_of(blade: np.ndarray, petiole: np.ndarray | None) -> float:
         # A short stalk on the side of a long leaf is a lobe's bristle.
         if elongation < _LONG or np.ptp(abs(stalk)) > _SHORT_STALK * np.ptp((points / axis).real):
             return _degrees(onwards)
+    # With no stalk to go by, trust how it lay: people put the tip at the top.
     if elongation <= _ELONGATED:
         turns = np.exp(1j * np.radians(np.arange(0, 180, 2)))
         axis = min(turns, key=lambda turn: np.ptp((points / turn).imag))
+        frame = np.ptp((points / axis).real) * np.ptp((points / axis).imag)
+        axis = axis if blade.sum() > _SQUARE * frame else -1j
+    if abs(axis.imag) > abs(axis.real):
+        return _degrees(axis if axis.imag < 0 else -axis)
     tapers = ((points / axis).real ** 3).mean() >= 0  # most leaves do, towards the tip
     return _degrees(axis if tapers else -axis)
 

@@ -38,7 +38,12 @@ def usual_dpi(samples: Sequence[Sample]) -> float | None:
 
 def tone_spans(samples: Sequence[Sample]) -> tuple[Span, ...]:
     tones = [_tone(sample.tone) for sample in samples if sample.tone]
-    return tuple((min(values), max(values)) for values in zip(*tones, strict=True))
+    if not tones:
+        return ()
+    light, *casts = map(sorted, zip(*tones, strict=True))
+    # On a crowded page the median falls on a chart or a leaf, and says nothing of the light.
+    odd = len(light) // 10 if all(sample.leaf for sample in samples) else 0
+    return (light[odd], light[-1 - odd]), *((cast[0], cast[-1]) for cast in casts)
 
 
 def differences(page: Sample, profile: ScanProfile) -> tuple[str, ...]:
