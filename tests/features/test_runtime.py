@@ -1,5 +1,8 @@
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from unittest.mock import Mock
 
@@ -136,3 +139,21 @@ def test_a_network_that_does_not_convert_runs_on_torch_and_is_tried_once(empty_s
     assert backbone(torch.zeros(1, 48, 48, 3, dtype=torch.uint8), [4])[0].shape == (1, 2, 2, 512)
     assert converted(RESNET, find_weights(RESNET), (48, 48), formats_for(RESNET, (48, 48))) is None
     assert failing.call_count == hardware.has_avx2()
+
+
+def test_a_programs_first_call_runs_alone_and_later_ones_together(monkeypatch):
+    program = runtime.Compiled.__new__(runtime.Compiled)
+    program._has_run, inside, seen, together = False, [], [], threading.Barrier(3)
+
+    def run(image, outputs):
+        inside.append(image)
+        if first := not program._has_run:
+            time.sleep(0.1)  # room for the others to barge in
+        else:
+            together.wait(30)
+        seen.append((first, len(inside)))
+
+    monkeypatch.setattr(program, "_run", run)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(program, range(4), [{}] * 4))
+    assert seen == [(True, 1), *[(False, 4)] * 3]

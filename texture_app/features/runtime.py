@@ -48,6 +48,7 @@ class Program:
 _PROGRAM = TypeAdapter(Program)
 _guessed: dict[Program, "Future[Compiled]"] = {}
 _used: set[Program] = set()
+_first_call = threading.Lock()
 
 
 def convert(exported: Any) -> bytes:
@@ -77,9 +78,20 @@ class Compiled:
         self.shapes = {at: list(self._model.output(p).shape)[1:] for at, p in self._places.items()}
         self._idle: list[Any] = []
         self._lock = threading.Lock()
+        self._has_run = False
 
     def __call__(self, image: np.ndarray, outputs: dict[int, np.ndarray]) -> None:
         """Fills the outputs, which have the `shapes`."""
+        # OpenVINO's bindings set up their tables at the first call, and let go of the interpreter
+        # meanwhile. A second thread that enters then waits for them while holding it, for ever.
+        with _first_call:
+            if not self._has_run:
+                self._run(image, outputs)
+                self._has_run = True
+                return
+        self._run(image, outputs)
+
+    def _run(self, image: np.ndarray, outputs: dict[int, np.ndarray]) -> None:
         with self._lock:
             request = self._idle.pop() if self._idle else self._model.create_infer_request()
         found = request.infer([image[None]], share_outputs=True)
