@@ -41,6 +41,7 @@ def test_a_memory_cap_too_low_for_torch_is_one_line():
         capture_output=True,
         text=True,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        timeout=120,
     )
     assert done.returncode == 1
     assert done.stderr.startswith("texture-app: Out of memory") and done.stderr.count("\n") == 1

@@ -102,6 +102,8 @@ class Compiled:
 
 def compile_ahead() -> None:
     """Start on the program that the last process wanted first, as this one likely will too."""
+    if _is_memory_capped():  # OpenVINO's threads spin for ever where torch would fail plainly
+        return
     with suppress(ValidationError):
         program = _PROGRAM.validate_json(STORE.get(program="first") or b"")
         if not (_used or _guessed) and (graph := STORE.get(graph=program.graph)):
@@ -116,6 +118,15 @@ def compiled(program: Program, graph: Callable[[], bytes]) -> Compiled:
     guess = _guessed.pop(program, None)
     _guessed.clear()
     return guess.result() if guess else Compiled(program, graph())
+
+
+def _is_memory_capped() -> bool:
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return any(cap != resource.RLIM_INFINITY for cap in caps)
 
 
 @cache
