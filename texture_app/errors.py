@@ -22,7 +22,7 @@ class Cancelled(Exception):
 def is_out_of_memory(error: Exception) -> bool:
     """The runtimes say so only in their text, and under a cap their libraries fail to load."""
     words = (
-        "allocate memory|(out of|not enough) memory|bad_alloc|Failed to allocate|"
+        "allocate memory|(out of|not enough) memory|bad_alloc|Failed to allocate|can't alloc|"
         "failed to map segment|cannot map zero-fill|can't start new thread|paging file is too small"
     )
     return isinstance(error, MemoryError) or bool(re.search(words, str(error)))
