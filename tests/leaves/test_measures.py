@@ -14,6 +14,7 @@ GREEN = (58, 108, 44)
 SHAPES = {
     "disc": (math.pi * 15**2, 30, 30, math.pi * 30),
     "oval": (math.pi * 20 * 9, 40, 18, math.pi * (87 - math.sqrt(69 * 47))),
+    "broad": (math.pi * 20 * 18, 40, 36, math.pi * (114 - math.sqrt(78 * 74))),
     "stalked": (math.pi * 20 * 9, 40, 18, math.pi * (87 - math.sqrt(69 * 47))),
     "strip": (36 * 14, 36, 14, 100),
 }
@@ -34,7 +35,8 @@ def drawn(shape, degrees=0):
 
 
 @pytest.mark.parametrize(
-    ("shape", "degrees"), [("disc", 0), ("oval", 35), ("stalked", 200), ("strip", 20)]
+    ("shape", "degrees"),
+    [("disc", 0), ("oval", 35), ("broad", 10), ("stalked", 200), ("strip", 20)],
 )
 def test_drawn_shapes_measure_as_they_were_drawn(tmp_path, shape, degrees):
     drawn(shape, degrees).save(tmp_path / "shape.png", dpi=(254, 254))

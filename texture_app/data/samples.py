@@ -28,6 +28,7 @@ class Outline:
     mask: str = field(repr=False)  # over `box`, as `cutouts.pack` writes it
     area: float  # in pixels of the page
     heading: float  # from its base to its tip, in degrees clockwise from the right
+    stalked: bool = True  # if not, a roundish leaf's heading is only the way that it lay
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ The work is done on a reduced copy, so time and memory hardly grow with the scan
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -173,7 +173,8 @@ def _outline(
     pieces, _ = ndimage.label(blade, EIGHT_WAYS)
     areas = np.bincount(pieces.ravel())
     blade = blade & (areas >= 0.01 * areas[1:].max())[pieces]
-    return outline_of(blade, (left, top), cell, heading_of(blade, petiole))
+    outline = outline_of(blade, (left, top), cell, heading_of(blade, petiole))
+    return replace(outline, stalked=petiole is not None)
 
 
 def _in_reading_order(leaves: list[Outline]) -> tuple[Outline, ...]:

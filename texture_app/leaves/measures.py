@@ -26,6 +26,7 @@ _NO_LEAF = "No leaf was found. Scan it on a plain background."
 _NO_GROUND = "No plain background was found, so there is no outline to measure."
 _CUT_OFF = "The leaf runs off the image, so it is larger than this."
 _MILLIMETRES_TO_AN_INCH = 25.4
+_ROUNDISH = 1.25  # length to width; such a leaf may lie any way up
 _SMOOTHING = 1.2  # cells; along a staircase of them, a slanting edge would be too long
 
 
@@ -95,11 +96,19 @@ def measure(leaf: Outline) -> np.ndarray:
     from scipy import ndimage
 
     along = edge_points(leaf) / np.exp(1j * math.radians(leaf.heading))
+    if not leaf.stalked and np.ptp(along.real) < _ROUNDISH * np.ptp(along.imag):
+        along = _lengthwise(along)
     mask = np.pad(np.asarray(unpack(leaf.mask)) > 0, 6)
     cell = (leaf.box[2] - leaf.box[0]) / (mask.shape[1] - 12)
     soft = ndimage.gaussian_filter(ndimage.binary_fill_holes(mask).astype(np.float32), _SMOOTHING)
     perimeter = np.hypot(*np.gradient(soft)).sum() * cell  # the coarea formula
     return np.array([leaf.area, np.ptp(along.real), np.ptp(along.imag), perimeter])
+
+
+def _lengthwise(edge: np.ndarray) -> np.ndarray:
+    """The edge's points, turned so that the leaf is at its narrowest from top to bottom."""
+    turns = (edge / np.exp(1j * angle) for angle in np.radians(np.arange(180)))
+    return min(turns, key=lambda turned: np.ptp(turned.imag))
 
 
 def _of_file(path: Path, name: str, dpi: float | None, masks: MaskFolder | None) -> Iterator[Row]:
