@@ -66,3 +66,13 @@ def test_the_command_gives_rows_and_masks_and_replaces_no_image(tmp_path, capsys
     assert not np.any(Image.open(tmp_path / "masks/blank.png"))
     with pytest.raises(UserError, match="your own files"):
         list(measure_leaves(tmp_path / "oval.png", masks=tmp_path))
+
+
+def test_a_damaged_zip_does_not_stop_the_others(tmp_path):
+    (damaged := tmp_path / "half.zip").write_bytes(b"PK\x03\x04")
+    Image.new("RGB", (300, 400), "white").save(tmp_path / "paper.png")
+    failed, read = measure_leaves(damaged, tmp_path / "paper.png")
+    assert "damaged or incomplete zip" in failed["error"]
+    assert read["file"].endswith("paper.png")
+    with pytest.raises(UserError, match="damaged"):
+        measure_leaves(damaged)

@@ -42,6 +42,20 @@ def image_root(path: Path) -> Path:
     return unpack(path) if path.suffix.lower() == ".zip" and path.is_file() else path
 
 
+def given_images(
+    given: Path, report: Callable[[Path, str], None], among_others: bool
+) -> tuple[Path, list[Path]]:
+    """The `image_root` and its images. A damaged zip is only reported if there are others."""
+    try:
+        root = image_root(given)
+    except UserError as error:
+        if not (among_others and given.is_file()):
+            raise
+        report(given, str(error))
+        return given, []
+    return root, list(find_images(root, report))
+
+
 def find_images(
     path: Path, report: Callable[[Path, str], None] = lambda path, reason: None
 ) -> Iterator[Path]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from texture_app.data.arguments import checked_path
 from texture_app.data.cutouts import edge_points, unpack
-from texture_app.data.folders import find_images, image_root
+from texture_app.data.folders import given_images
 from texture_app.data.images import UnreadableImage, holding, read_pages
 from texture_app.data.samples import Outline, Sample
 from texture_app.errors import UserError
@@ -49,8 +49,9 @@ def measure_leaves(
     failures: list[Row] = []
     files: list[tuple[Path, str]] = []
     for given in (checked_path(path, "the path of an image or a folder") for path in paths):
-        root = image_root(given)
-        found = find_images(root, lambda at, why: failures.append({"file": str(at), "error": why}))
+        root, found = given_images(
+            given, lambda at, why: failures.append({"file": str(at), "error": why}), len(paths) > 1
+        )
         files += [(path, str(given / path.relative_to(root))) for path in found]
     folder = MaskFolder(checked_path(masks, "the path of a folder")) if masks else None
     files = [(path, name) for path, name in files if not (folder and folder.holds(path))]

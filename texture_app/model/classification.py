@@ -16,7 +16,7 @@ from texture_app.data.arguments import Picture, as_file, is_path
 from texture_app.data.catalogue import scales_among
 from texture_app.data.contents import file_digest
 from texture_app.data.depth import Scales, on_scale
-from texture_app.data.folders import find_images, image_root
+from texture_app.data.folders import given_images
 from texture_app.data.images import UnreadableImage, holding, read_pages
 from texture_app.data.layouts import is_specimen_name, read_layout, specimen_folder
 from texture_app.data.naming import relative_name
@@ -86,17 +86,10 @@ def _list_files(paths: Sequence[Picture], by_folder: bool) -> tuple[list[_File],
         if not is_path(picture):
             by_specimen[f"image {number}"].append(_File(given, *[f"image {number}"] * 2))
             continue
-        try:
-            root = image_root(given)
-        except UserError as error:
-            if not (paths[1:] and given.is_file()):  # a damaged zip must not fail the others
-                raise
-            failures.append(Prediction(file=str(given), error=str(error)))
-            continue
-        found = list(
-            find_images(
-                root, lambda path, why: failures.append(Prediction(file=str(path), error=why))
-            )
+        root, found = given_images(
+            given,
+            lambda at, why: failures.append(Prediction(file=str(at), error=why)),
+            len(paths) > 1,
         )
         names = [relative_name(path, root if root.is_dir() else root.parent) for path in found]
         for path, name, place in zip(found, names, read_layout(names, None), strict=True):
