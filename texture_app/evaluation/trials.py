@@ -16,6 +16,7 @@ from texture_app.features.augmentation import with_copies
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.cache import FeatureCache
 from texture_app.features.extraction import Extractor
+from texture_app.leaves.framing import cutting_note
 from texture_app.model.close_calls import settled_scores
 from texture_app.model.planning import needs_of, plan
 from texture_app.model.prediction import UNCALIBRATED
@@ -126,7 +127,8 @@ def _reads_pages_among_cutouts(trial: Trial, recipe: Recipe) -> bool:
 def _provenance(trial: Trial, recipe: Recipe, autoencoder: Autoencoder | None) -> Provenance:
     found = Provenance.of(trial.collection, trial.options, trains=True)
     if _reads_pages_among_cutouts(trial, recipe):
-        found = replace(found, notes=tuple(n for n in found.notes if not n.startswith("Cut out")))
+        untrue = cutting_note(trial.collection.samples)
+        found = replace(found, notes=tuple(note for note in found.notes if note != untrue))
     if not autoencoder or recipe.autoencoder == "none":
         return found
     own = {sample.image_id for sample in trial.collection.samples} & set(autoencoder.seen)

@@ -84,9 +84,7 @@ def as_seen(
             f"No leaf was found in any image of {collection.root.name}, only bare ground. To "
             "learn from the images as they are, set cut_out=false."
         )
-    leaves = sum(bool(sample.outline) for sample in cut.samples)
-    beside = ", each with windows from inside its blade" * profile.blade_windows
-    notes = [f"Cut out {_leaves(leaves)}{beside}, so that nothing is learnt from the ground."]
+    notes = [cutting_note(cut.samples)]
     if len(cut.specimens) > len(collection.specimens):
         notes.append(
             f"Loose leaves on one page are a specimen each, which makes {len(cut.specimens):,}."
@@ -96,6 +94,12 @@ def as_seen(
     if lost := _lost_species(collection, cut):
         notes.append(f"No leaf was found in any image of {lost}. Choose their regions by hand.")
     return replace(cut, notes=tuple(dict.fromkeys((*cut.notes, *notes))))
+
+
+def cutting_note(samples: Sequence[Sample]) -> str:
+    leaves = _leaves(sum(bool(sample.outline) for sample in samples))
+    beside = ", each with windows from inside its blade" * any(s.blade_windows for s in samples)
+    return f"Cut out {leaves}{beside}, so that nothing is learnt from the ground."
 
 
 def as_seen_alone(part: Collection, recipe: Recipe, progress: Progress = SILENT) -> Collection:
