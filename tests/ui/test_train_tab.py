@@ -107,12 +107,14 @@ def test_one_specimen_a_species_trains_untested_and_hostile_names_stay_text(
     train.get_by_role("button", name="Quick").click()
     train.get_by_text("Every setting of quick").click()
     train.locator("[name=copies]").fill("3")
+    train.locator("[name=width]").fill("112")
     train.locator("[name=covariance_depths]").fill("")
     train.get_by_label("Features + NFT + SVM").check()
     train.get_by_role("button", name="Train", exact=True).click()
     expect(page.locator(".masthead")).to_contain_text(f"Model: {folder.name}, quick")
     assert state.run.accuracy is None
     assert state.run.recipe.transform == "nft"
+    assert [source.size for source in state.model.describer.sources] == [(112, 112)]
 
     classify = tab("Classify")
     image = {"name": f"{names[0]}.png", "mimeType": "image/png"}

@@ -84,7 +84,10 @@ class Train(AsksProtocol):
     ) -> None:
         if nft and settings.get("transform", "none") == "none":
             settings["transform"] = "nft"
-        chosen = make_recipe(recipe, settings)
+        usual = make_recipe(recipe)
+        # The form sends every setting, but one that was left alone is not a choice.
+        changes = {k: v for k, v in usual.changed(**settings) if v != getattr(usual, k)}
+        chosen = usual.changed(**changes)
         if saved and chosen.autoencoder == "none":
             chosen = chosen.changed(autoencoder="fisher")
         if self.state.jobs.running("open"):
