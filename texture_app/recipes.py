@@ -11,6 +11,19 @@ DINOV2_SMALL = "vit_small_patch14_dinov2.lvd142m"
 DINOV2_BASE = "vit_base_patch14_dinov2.lvd142m"
 SMALL_IMAGE = 140  # pixels, on the longer side
 DETAIL_NETWORK, DETAIL_SIZE = "resnet18.a1_in1k", (168, 168)
+_SHALLOW_DEPTHS = (0.33, 0.5, 0.58, 0.67)
+_DEEP: dict[str, Any] = {
+    "fisher_depths": (0.83, 1.0),
+    "covariance_depths": (*_SHALLOW_DEPTHS, 0.83, 1.0),
+    "mean_depths": (*_SHALLOW_DEPTHS, 0.83, 1.0),
+    "global_vector": True,
+}
+_SHALLOW = {
+    "fisher_depths": (),
+    "covariance_depths": _SHALLOW_DEPTHS,
+    "mean_depths": _SHALLOW_DEPTHS,
+    "global_vector": False,
+}
 _FOR_ALL_IMAGES = {"width", "backbone"}  # whoever sets one of these means small images too
 
 # A share of a network's depth, so that a recipe suits any backbone. 1 is the last layer.
@@ -33,7 +46,8 @@ class Recipe(BaseModel):
     width: int = _setting(224, "Images are resized to this many pixels", ge=32, le=2048)
     small_width: int = _setting(
         0,
-        f"The width for images of up to {SMALL_IMAGE} pixels, with their fine detail added; or 0",
+        f"The width for images of up to {SMALL_IMAGE} pixels, with their fine detail added. "
+        "Another width or backbone makes it 0, for none",
         ge=0,
         le=2048,
     )
@@ -150,6 +164,18 @@ class Recipe(BaseModel):
         small = sum(max(extent) <= SMALL_IMAGE for extent in extents)
         return bool(self.small_width) and self.shape == "square" and 2 * small > len(extents)
 
+    def for_small_images(self) -> "Recipe":
+        """Without the deep layers, which know objects and not texture, unless they were chosen."""
+        shallow = {
+            key: _SHALLOW[key] for key, usual in _DEEP.items() if getattr(self, key) == usual
+        }
+        return self.model_copy(update=shallow | {"width": self.small_width})
+
+    @property
+    def is_least_squares(self) -> bool:
+        """With no stage between the description and it."""
+        return self.classifier == "least-squares" and self.transform == "none"
+
     @property
     def title(self) -> str:
         """The name, with whatever differs from the recipe of that name."""
@@ -162,14 +188,11 @@ SETTINGS = {
     key: field.description for key, field in Recipe.model_fields.items() if field.description
 }
 
-_DEPTHS, _SHALLOW_DEPTHS = (0.33, 0.5, 0.58, 0.67, 0.83, 1.0), (0.33, 0.5, 0.58, 0.67)
 _DEFAULT = Recipe(
     name="default",
     cut_out=True,
     small_width=140,
-    covariance_depths=_DEPTHS,
-    mean_depths=_DEPTHS,
-    global_vector=True,
+    **_DEEP,
     gaussians=8,
     weight_terms=False,
     copies=300,
@@ -187,18 +210,10 @@ _FV = Recipe(
 )
 _DESCRIBED = [
     (
-        _DEFAULT.changed(
-            name="quick",
-            width=140,
-            small_width=84,
-            covariance_depths=_SHALLOW_DEPTHS,
-            mean_depths=_SHALLOW_DEPTHS,
-            global_vector=False,
-            copies=100,
-        ),
+        _DEFAULT.changed(name="quick", width=140, small_width=84, copies=100, **_SHALLOW),
         "For a first look at leaves: fewer layers of a smaller image",
     ),
-    (_DEFAULT, "Covariance pooling of six layers; needs no setting"),
+    (_DEFAULT, "Covariances and Fisher vectors of several layers; needs no setting"),
     (
         _DEFAULT.changed(
             name="thorough",

@@ -3,7 +3,9 @@ from PIL import Image
 
 from texture_app import api
 from texture_app.export.methods import methods_paragraph
-from texture_app.model.planning import plan
+from texture_app.export.repeating import used_settings
+from texture_app.features.network import GLOBAL
+from texture_app.model.planning import needs_of, plan
 from texture_app.progress import SILENT
 from texture_app.recipes import DETAIL_NETWORK, DETAIL_SIZE, DINOV2_SMALL, RECIPES, make_recipe
 
@@ -26,6 +28,19 @@ def test_small_images_get_their_detail_read_unless_a_width_is_set(
 
 
 @pytest.mark.parametrize(
+    ("size", "settings", "deepest"),
+    [((128, 128), {}, 7), ((200, 200), {}, 11), ((128, 128), {"mean_depths": "1"}, 11)],
+)
+def test_small_images_are_read_without_the_deep_layers_unless_those_are_chosen(
+    save_sample, size, settings, deepest
+):
+    samples = [save_sample(Image.new("RGB", size, "green"))]
+    sources, plans = plan(make_recipe("default", settings), samples, None, SILENT)
+    layers = needs_of(sources, plans)[sources[0]]
+    assert (max(layers), GLOBAL in layers) == (deepest, size == (200, 200))
+
+
+@pytest.mark.parametrize(
     "settings",
     [{}, {"width": 448}, {"small_width": 0}, {"width": 448, "small_width": 140}, {"width": 224}],
 )
@@ -35,7 +50,9 @@ def test_a_recipes_changes_give_it_again(settings):
 
 
 def test_the_methods_name_both_networks_and_their_sizes(three_species):
-    evaluation = api.evaluate(three_species, "quick", rounds=1)
+    evaluation = api.evaluate(three_species, make_recipe("default", {"copies": 0}), rounds=1)
+    used = used_settings(evaluation)
+    assert (max(used["mean_depths"]), "global_vector" in used) == (0.67, False)
     text = methods_paragraph(evaluation, "0")
-    assert f"84 × 84 pixels and read by the pretrained network {DINOV2_SMALL}" in text
+    assert f"140 × 140 pixels and read by the pretrained network {DINOV2_SMALL}" in text
     assert f"168 × 168 pixels and read by the pretrained network {DETAIL_NETWORK}" in text

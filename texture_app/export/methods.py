@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from texture_app.data.naming import counted, percent
 from texture_app.evaluation.provenance import Network, Pretraining
 from texture_app.export.references import cite, cite_network
-from texture_app.export.repeating import looks_again, read_as_small
+from texture_app.export.repeating import as_applied, looks_again, read_as_small
 from texture_app.model.prediction import UNCALIBRATED
 from texture_app.recipes import DETAIL_NETWORK, Recipe
 
@@ -150,10 +150,10 @@ def _in_int8(network: Network) -> bool:
 
 
 def _describing(evaluation: "Evaluation") -> Iterator[str]:
-    recipe = evaluation.recipe
+    recipe = as_applied(evaluation)
     yield f"It was described by {'; '.join(_parts(recipe))}."
     if read_as_small(evaluation):
-        yield f"The covariance of the first stage of {DETAIL_NETWORK} added the fine detail."
+        yield f"The covariance and mean of the first stage of {DETAIL_NETWORK} added fine detail."
     if 2 * sum(bool(sample.outline) for sample in evaluation.samples) > len(evaluation.samples):
         yield "The leaf's 16 × 16 silhouette, under a Gaussian kernel, was one more part."
     if recipe.autoencoder != "none":

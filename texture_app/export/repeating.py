@@ -17,7 +17,7 @@ _ONLY_TRAINING = ("windows", "window-count")  # a trained model cuts images as i
 
 def used_settings(evaluation: "Evaluation") -> dict[str, Any]:
     """Without those that changed nothing, such as an SVM's penalty where there was no such SVM."""
-    recipe, provenance = evaluation.recipe, evaluation.provenance
+    recipe, provenance = as_applied(evaluation), evaluation.provenance
     given = provenance.pretraining
     counts = _counting(recipe) | {
         "cut_out": any(sample.outline for sample in evaluation.samples),
@@ -29,6 +29,10 @@ def used_settings(evaluation: "Evaluation") -> dict[str, Any]:
     if given and given.images is None:
         counts |= dict.fromkeys(_PRETRAINING, False)
     return {key: value for key, value in recipe if counts.get(key, True)}
+
+
+def as_applied(evaluation: "Evaluation") -> Recipe:
+    return evaluation.recipe.for_small_images() if read_as_small(evaluation) else evaluation.recipe
 
 
 def read_as_small(evaluation: "Evaluation") -> bool:

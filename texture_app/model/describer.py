@@ -103,7 +103,7 @@ def fit_describer(
     vectors, lengths = _collect(batches, len(views))
     describer = replace(describer, lengths=lengths)
     if recipe.normalisation == "balanced":
-        describer = _balanced(describer, vectors, [getattr(p, "share", None) for p in plans])
+        describer = _balanced(describer, vectors, [plan.share for plan in plans])
         for rows in vectors.split(16):
             rows.copy_(describer.balance(rows))
     return describer, vectors

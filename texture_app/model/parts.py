@@ -52,6 +52,7 @@ class FisherPlan:
     gaussians: int
     weight_terms: bool
     seed: int
+    share = None
 
     def fit(self, sampled: Sampled, progress: Progress) -> FisherPart:
         layers = [sampled[tap] for tap in self.taps]
@@ -106,6 +107,7 @@ class MeanPlan:
     taps: tuple[Tap]
     standardise: bool
     root: bool = True
+    share = None
 
     def fit(self, sampled: Sampled, progress: Progress) -> MeanPart:
         if not self.standardise:

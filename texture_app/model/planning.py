@@ -17,7 +17,7 @@ from texture_app.recipes import DETAIL_NETWORK, DETAIL_SIZE, Recipe
 
 MOST_OBLONG = 3
 DETAIL_LAYER = 1  # ResNet's first stage, which has a descriptor for every fourth pixel
-DETAIL_SHARE = 0.4
+DETAIL_SHARE = 0.6
 _PATCH = 14  # pixels, of DINOv2
 
 
@@ -28,7 +28,8 @@ def plan(
     plans: list[Plan] = []
     standardise = recipe.normalisation == "balanced"
     small = recipe.reads_as_small([sample.extent for sample in samples])
-    size = (recipe.small_width,) * 2 if small else _input_size(recipe, samples)
+    recipe = recipe.for_small_images() if small else recipe
+    size = _input_size(recipe, samples)
     if recipe.backbone:
         scales = _scales(recipe)
         local = BackboneSource.of(recipe.backbone, None if scales else size, scales, progress)
@@ -46,6 +47,7 @@ def plan(
         sources.append(BackboneSource.of(DETAIL_NETWORK, DETAIL_SIZE, (), progress))
         detail = (sources[-1].identity, DETAIL_LAYER)
         plans.append(CovariancePlan((detail,), recipe.covariance_channels, DETAIL_SHARE))
+        plans.append(MeanPlan((detail,), standardise))
     if recipe.second_backbone:
         sources.append(BackboneSource.of(recipe.second_backbone, size, (), progress))
         plans += _covariances(recipe, sources[-1], recipe.second_depths)
