@@ -8,6 +8,7 @@ from texture_app.features.extraction import Extractor
 from texture_app.model.texture_model import load_model
 from texture_app.model.training import Trainer
 from texture_app.model.unlabelled import choose_pool, code_share
+from texture_app.recipes import RECIPES
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +53,14 @@ def test_a_model_learns_from_unlabelled_images_but_not_from_their_labels(
     assert logs(taught)[truth].mean() > logs(plain)[truth].mean()
     fit([replace(sample, label="wrong") for sample in others]).save(tmp_path / "model")
     np.testing.assert_allclose(logs(load_model(tmp_path / "model")), logs(taught), atol=1e-4)
+
+
+def test_one_leaf_a_species_gives_a_confidence_near_the_accuracy(sides):
+    named, others = sides
+    extractor = Extractor(FeatureCache())
+    for pool in ([], others[::2]):
+        model = Trainer(named, extractor, unlabelled=pool).fit(RECIPES["quick"])
+        shares = np.exp(model.score(others[1::2], extractor).log_probabilities)
+        right = np.array(model.classes)[shares.argmax(1)] == [s.label for s in others[1::2]]
+        assert not model.calibrated
+        assert shares.max(1).mean() == pytest.approx(right.mean(), abs=0.08)

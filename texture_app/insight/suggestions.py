@@ -14,7 +14,7 @@ from texture_app.encoding.holdout import group_means, has_classmates, spread_ove
 from texture_app.encoding.kernel_ridge import KernelRidge, one_hot
 from texture_app.insight.embedding import with_codes
 from texture_app.insight.kernel import ImageKernel
-from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE, fit_temperature
+from texture_app.model.calibration import fit_temperature, guess_temperature
 from texture_app.model.novelty import RIDGE, fit_novelty_rule
 from texture_app.model.prediction import joint_novelty
 from texture_app.model.unlabelled import code_share
@@ -68,7 +68,7 @@ class Suggester:
         if classes:
             share = code_share(len(named), len(self.names) - len(named), len(classes))
             scores, novelty, temperature = self._fit(y, share)
-            probabilities = (scores / (temperature or UNCALIBRATED_TEMPERATURE)).softmax(1)
+            probabilities = (scores / (temperature or guess_temperature(share))).softmax(1)
             top = functional.pad(scores, (0, 1)).topk(2).values
             doubt = (1 - top[:, 0] + top[:, 1]).clamp_min(0.05)
         confidence, best = probabilities.topk(min(3, len(classes)))

@@ -3,7 +3,12 @@
 import torch
 from torch import Tensor
 
-UNCALIBRATED_TEMPERATURE = 0.2
+CAUTIOUS_TEMPERATURE = 0.2  # for a classifier whose scores have no known scale
+
+
+def guess_temperature(code_share: float) -> float:
+    """For least squares on one specimen a species. The code widens the gaps between scores."""
+    return 0.09 + 0.04 * code_share
 
 
 def fit_temperature(scores: Tensor, labels: Tensor, groups: Tensor) -> float | None:

@@ -94,7 +94,7 @@ class Examples:
 
 def fit_head(recipe: Recipe, examples: Examples, progress: Progress) -> tuple[Head, Tensor]:
     """The head, and scores (n, classes) from heads that never saw the row's specimen, else NaN."""
-    if recipe.classifier == "least-squares" and recipe.transform == "none":
+    if recipe.is_least_squares:
         classifier, scores = examples.least_squares(progress)
         scores[~has_classmates(examples.labels, examples.groups)] = torch.nan
         return Head(None, classifier), scores

@@ -18,7 +18,7 @@ from texture_app.errors import UserError
 from texture_app.features.augmentation import View
 from texture_app.features.extraction import Descriptors, Extractor
 from texture_app.leaves.framing import ScanProfile
-from texture_app.model.calibration import UNCALIBRATED_TEMPERATURE
+from texture_app.model.calibration import CAUTIOUS_TEMPERATURE
 from texture_app.model.describer import Describer
 from texture_app.model.head import Head
 from texture_app.model.novelty import NoveltyDetector
@@ -63,6 +63,7 @@ class TextureModel(Stage, tag="model"):
     detector: NoveltyDetector
     temperature: float | None  # None where no specimen could be held out
     new_names: tuple[str, ...] = ()  # of the card's classes, if any was renamed after training
+    guessed_temperature: float = CAUTIOUS_TEMPERATURE  # used where there is no other
 
     @cached_property
     def card(self) -> ModelCard:
@@ -92,7 +93,7 @@ class TextureModel(Stage, tag="model"):
 
     def log_probabilities(self, scores: Tensor) -> Tensor:
         """From the head's scores, with a column for each of `classes`."""
-        logs = (scores / (self.temperature or UNCALIBRATED_TEMPERATURE)).log_softmax(1)
+        logs = (scores / (self.temperature or self.guessed_temperature)).log_softmax(1)
         return torch.from_numpy(merge_classes(logs.numpy(), self.names)) if self.new_names else logs
 
     def score(

@@ -19,7 +19,7 @@ from texture_app.features.autoencoder import Autoencoder, untrained_autoencoder
 from texture_app.features.extraction import Extractor
 from texture_app.features.pretraining import checkpoints
 from texture_app.leaves.framing import scan_profile
-from texture_app.model.calibration import fit_temperature
+from texture_app.model.calibration import fit_temperature, guess_temperature
 from texture_app.model.describer import Fitted, fit_describer
 from texture_app.model.head import Examples, fit_head
 from texture_app.model.novelty import fit_novelty_detector
@@ -97,7 +97,10 @@ class Trainer:
         usable = ~held_out[:, 0].isnan() & plain.original
         temperature = fit_temperature(held_out[usable], plain.labels[usable], plain.groups[usable])
         detector = fit_novelty_detector(plain, views, recipe.ridge)
-        return TextureModel(self._card(recipe, pooled), describer, head, detector, temperature)
+        model = TextureModel(self._card(recipe, pooled), describer, head, detector, temperature)
+        if recipe.is_least_squares:
+            return replace(model, guessed_temperature=guess_temperature(pool.share if pool else 0))
+        return model
 
     def _examples(
         self, views: Sequence[View], vectors: Tensor, lengths: tuple[int, ...], ridge: float
