@@ -41,6 +41,14 @@ def test_a_look_that_is_not_clearly_more_familiar_changes_nothing(three_species,
     assert table[0].tolist() == pytest.approx(STRANGE)
 
 
+def test_a_guessed_scale_has_no_more_say_than_the_first_look(three_species):
+    def judge(views):
+        return torch.tensor([[-2.0 if v.look.zoom > 1 else 5.0, 0, 0.4, 0.6] for v in views])
+
+    table = look_again(three_species.samples[:1], torch.tensor([STRANGE]), None, judge)
+    assert table[0, 2:].tolist() == pytest.approx([0.6, 0.4])
+
+
 def test_an_image_at_another_resolution_is_shown_at_the_training_scale(three_species):
     learnt = [replace(sample, dpi=1200.0) for sample in three_species.samples]
     new = [replace(learnt[0], dpi=dpi) for dpi in (600.0, 1200.0, 2400.0, None)]

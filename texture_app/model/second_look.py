@@ -10,10 +10,10 @@ from torch import Tensor
 from texture_app.data.samples import Sample
 from texture_app.features.augmentation import Look, View
 
-LOOKS = (Look(transposed=True), Look(zoom=1.3), Look(zoom=0.8))
+# Each guess counts if it is this much less novel than the first look. Look-alikes may differ in
+# scale alone, so a rescaled image that merely seems familiar proves little.
+LOOKS = {Look(transposed=True): 0.6, Look(zoom=1.3): 1.2, Look(zoom=0.8): 1.2}
 CLOSE_SCORES = 0.2  # between the two best classes
-# Look-alikes may differ in scale alone, so a look that merely seems familiar proves nothing.
-CLEARLY_LESS = 1.2  # novelty than the first look, or a guessed look does not count
 HANDICAP = 0.3  # on a later look's novelty, as the best of several would let more strangers pass
 SAME_SCALE, MOST_ZOOM = 1.1, 4.0
 
@@ -34,13 +34,15 @@ def look_again(
         return first
     table = first.clone()
     for at, found in enumerate(judge(views).split([len(own) for own in looks])):
-        gaps = torch.tensor([CLEARLY_LESS * (look in LOOKS) for look in looks[at]])
-        later = found[found[:, :2].sum(1) < first[at, :2].sum() - gaps]
-        if len(later):
-            rows = torch.cat([first[at, None], later])
-            strangeness = rows[:, 0] + rows[:, 1]
+        before, after = first[at, :2].sum(), found[:, :2].sum(1)
+        counts = after < before - torch.tensor([LOOKS.get(look, 0) for look in looks[at]])
+        if counts.any():
+            # A guessed scale gets no more say than the first look.
+            guessed = torch.tensor([look in LOOKS and look.zoom != 1 for look in looks[at]])
+            strangeness = torch.cat([before[None], after.where(~guessed, before)[counts]])
+            rows = torch.cat([first[at, None], found[counts]])
             table[at, 2:] = (-strangeness).softmax(0) @ rows[:, 2:]
-            table[at, 0] = first[at, 0].minimum(strangeness[1:].min() + HANDICAP)
+            table[at, 0] = first[at, 0].minimum(after[counts].min() + HANDICAP)
     return table
 
 
@@ -64,4 +66,4 @@ def _looks(sample: Sample, inches: float | None, doubtful: bool) -> tuple[Look, 
     own = _inches(sample)
     zoom = own / inches if own and inches else 1.0
     rescaled = SAME_SCALE < max(zoom, 1 / zoom) <= MOST_ZOOM
-    return (Look(zoom=round(zoom, 2)),) * rescaled + LOOKS * doubtful
+    return (Look(zoom=round(zoom, 2)),) * rescaled + tuple(LOOKS) * doubtful
