@@ -21,6 +21,7 @@ TABLES = {
     "labelling": "labelling.labelling",
     "unlabelled": "unlabelled.unlabelled",
     "strangers": "strangers.strangers",
+    "agreement": "agreement.agreement",
     "speed": "speed.speed",
     "answers": "answers.answers",
     "scale": "scale.scale",

@@ -13,6 +13,8 @@ from unittest.mock import patch
 
 import psutil
 
+THIS_CHECKOUT = Path(__file__).resolve().parent.parent
+
 
 @dataclass(frozen=True)
 class Finished:

@@ -11,11 +11,10 @@ from pathlib import Path
 from benchmarks import scale
 from benchmarks.bench import Bench, Table, percent
 from benchmarks.browser import APP, new_page, served
-from benchmarks.processes import Finished, run_command, run_python, running
+from benchmarks.processes import THIS_CHECKOUT, Finished, run_command, run_python, running
 from texture_app.errors import UserError
 from texture_app.export.tables import write_table
 
-THIS_CHECKOUT = Path(__file__).resolve().parent.parent
 HELD_TO_AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "ATEN_CPU_CAPABILITY": "avx2",
