@@ -11,11 +11,11 @@ DINOV2_SMALL = "vit_small_patch14_dinov2.lvd142m"
 DINOV2_BASE = "vit_base_patch14_dinov2.lvd142m"
 SMALL_IMAGE = 140  # pixels, on the longer side
 DETAIL_NETWORK, DETAIL_SIZE = "resnet18.a1_in1k", (168, 168)
-_SHALLOW_DEPTHS = (0.33, 0.5, 0.58, 0.67)
+_DEPTHS, _SHALLOW_DEPTHS = (0.33, 0.5, 0.67, 0.83, 1.0), (0.33, 0.5, 0.58, 0.67)
 _DEEP: dict[str, Any] = {
     "fisher_depths": (0.83, 1.0),
-    "covariance_depths": (*_SHALLOW_DEPTHS, 0.83, 1.0),
-    "mean_depths": (*_SHALLOW_DEPTHS, 0.83, 1.0),
+    "covariance_depths": _DEPTHS,
+    "mean_depths": _DEPTHS,
     "global_vector": True,
 }
 _SHALLOW = {
@@ -165,11 +165,16 @@ class Recipe(BaseModel):
         return bool(self.small_width) and self.shape == "square" and 2 * small > len(extents)
 
     def for_small_images(self) -> "Recipe":
-        """Without the deep layers, which know objects and not texture, unless they were chosen."""
-        shallow = {
-            key: _SHALLOW[key] for key, usual in _DEEP.items() if getattr(self, key) == usual
-        }
-        return self.model_copy(update=shallow | {"width": self.small_width})
+        """Without the deep layers, which know objects and not texture."""
+        return self._unless_chosen(_SHALLOW).model_copy(update={"width": self.small_width})
+
+    def for_cutouts(self) -> "Recipe":
+        """Without the first layer, which tells more of the camera than of a whole leaf."""
+        return self._unless_chosen(dict.fromkeys(("covariance_depths", "mean_depths"), _DEPTHS[1:]))
+
+    def _unless_chosen(self, layers: Mapping[str, Any]) -> "Recipe":
+        usual = {key: value for key, value in layers.items() if getattr(self, key) == _DEEP[key]}
+        return self.model_copy(update=usual)
 
     @property
     def is_least_squares(self) -> bool:

@@ -38,6 +38,7 @@ def test_leaves_take_their_pages_side_and_a_blank_page_is_named(pages, light_rec
         methods = methods_paragraph(evaluation, "1")
         assert ("turned upright" in methods) == methods.count("silhouette") == is_cut
         assert any("Cut out" in note for note in evaluation.provenance.notes) == is_cut
+        assert ("33%" in methods) != is_cut
         assert any("whole page" in note for note in evaluation.notes) != is_cut
         assert any("not in the accuracy: broad/blank.png" in note for note in evaluation.notes)
 

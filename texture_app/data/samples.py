@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -88,6 +88,11 @@ class Sample:
         alone = self.specimen == f"{self.name} leaf {self.leaf}"
         uncut = replace(self, leaf=None, box=None, side=None, bounds=None, outline=None)
         return replace(uncut, blade_windows=(), specimen=self.name if alone else self.specimen)
+
+
+def are_cut_out(samples: Sequence[Sample]) -> bool:
+    """Whether most of them are."""
+    return 2 * sum(bool(sample.outline) for sample in samples) > len(samples)
 
 
 @dataclass(frozen=True)

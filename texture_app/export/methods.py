@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from texture_app.data.naming import counted, percent
+from texture_app.data.samples import are_cut_out
 from texture_app.evaluation.provenance import Network, Pretraining
 from texture_app.export.references import cite, cite_network
 from texture_app.export.repeating import as_applied, looks_again, read_as_small
@@ -154,7 +155,7 @@ def _describing(evaluation: "Evaluation") -> Iterator[str]:
     yield f"It was described by {'; '.join(_parts(recipe))}."
     if read_as_small(evaluation):
         yield f"The covariance and mean of the first stage of {DETAIL_NETWORK} added fine detail."
-    if 2 * sum(bool(sample.outline) for sample in evaluation.samples) > len(evaluation.samples):
+    if are_cut_out(evaluation.samples):
         yield "The leaf's 16 × 16 silhouette, under a Gaussian kernel, was one more part."
     if recipe.autoencoder != "none":
         yield _pretraining(recipe, evaluation.provenance.pretraining)

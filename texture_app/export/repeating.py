@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from typing import TYPE_CHECKING, Any
 
+from texture_app.data.samples import are_cut_out
 from texture_app.data.splits import DEFAULT_PROTOCOL
 from texture_app.recipes import DETAIL_NETWORK, DETAIL_SIZE, RECIPES, Recipe
 
@@ -32,7 +33,11 @@ def used_settings(evaluation: "Evaluation") -> dict[str, Any]:
 
 
 def as_applied(evaluation: "Evaluation") -> Recipe:
-    return evaluation.recipe.for_small_images() if read_as_small(evaluation) else evaluation.recipe
+    """The recipe with the layers that these images were read by."""
+    recipe = evaluation.recipe
+    if read_as_small(evaluation):
+        return recipe.for_small_images()
+    return recipe.for_cutouts() if are_cut_out(evaluation.samples) else recipe
 
 
 def read_as_small(evaluation: "Evaluation") -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from texture_app.data.cutouts import PANEL, SIDE_WITH_WINDOWS
-from texture_app.data.samples import Sample
+from texture_app.data.samples import Sample, are_cut_out
 from texture_app.errors import UserError
 from texture_app.features.autoencoder import Autoencoder
 from texture_app.features.extraction import Needs
@@ -29,6 +29,7 @@ def plan(
     standardise = recipe.normalisation == "balanced"
     small = recipe.reads_as_small([sample.extent for sample in samples])
     recipe = recipe.for_small_images() if small else recipe
+    recipe = recipe.for_cutouts() if are_cut_out(samples) else recipe
     size = _input_size(recipe, samples)
     if recipe.backbone:
         scales = _scales(recipe)
@@ -68,7 +69,7 @@ def plan(
             "These settings leave nothing to describe an image with. Give a backbone and some "
             "layers or global_vector, or an autoencoder."
         )
-    if 2 * sum(bool(sample.outline) for sample in samples) > len(samples):
+    if are_cut_out(samples):
         has_windows = any(sample.blade_windows for sample in samples)
         sources.append(SilhouetteSource(PANEL / SIDE_WITH_WINDOWS if has_windows else 1.0))
         plans.append(ShapePlan(((sources[-1].identity, 0),), recipe.seed))

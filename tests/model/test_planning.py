@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from PIL import Image
 
 from texture_app import api
+from texture_app.data.samples import Outline
 from texture_app.export.methods import methods_paragraph
 from texture_app.export.repeating import used_settings
 from texture_app.features.network import GLOBAL
@@ -38,6 +41,14 @@ def test_small_images_are_read_without_the_deep_layers_unless_those_are_chosen(
     sources, plans = plan(make_recipe("default", settings), samples, None, SILENT)
     layers = needs_of(sources, plans)[sources[0]]
     assert (max(layers), GLOBAL in layers) == (deepest, size == (200, 200))
+
+
+def test_cutouts_are_read_without_the_first_layer(save_sample):
+    page = save_sample(Image.new("RGB", (200, 200), "green"))
+    leaf = replace(page, outline=Outline((0, 0, 200, 200), "", 1.0, 0.0))
+    for sample, first in ((page, 3), (leaf, 5)):
+        sources, plans = plan(RECIPES["default"], [sample], None, SILENT)
+        assert min(set(needs_of(sources, plans)[sources[0]]) - {GLOBAL}) == first
 
 
 @pytest.mark.parametrize(
