@@ -46,8 +46,8 @@ class Recipe(BaseModel):
     width: int = _setting(224, "Images are resized to this many pixels", ge=32, le=2048)
     small_width: int = _setting(
         0,
-        f"The width for images of up to {SMALL_IMAGE} pixels, with their fine detail added. "
-        "Another width or backbone makes it 0, for none",
+        f"The width for images of up to {SMALL_IMAGE} pixels, whose fine detail replaces the deep "
+        "layers. Another width or backbone makes it 0, for none",
         ge=0,
         le=2048,
     )
@@ -223,7 +223,7 @@ _DESCRIBED = [
         _DEFAULT.changed(
             name="thorough",
             backbone=DINOV2_BASE,
-            small_width=182,
+            small_width=210,
             second_backbone="resnet50.a1_in1k",
         ),
         "The most accurate and the slowest: two larger networks",

@@ -57,6 +57,7 @@ class Train(AsksProtocol):
         return {
             "readiness_notes": readiness_notes(collection),
             "recipe": chosen,
+            "applied": chosen.for_small_images() if chosen.reads_as_small(extents) else chosen,
             "everyday": _EVERYDAY,
             "papers": {
                 name: words for name, words in DESCRIPTIONS.items() if name not in _EVERYDAY
