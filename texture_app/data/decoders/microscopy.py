@@ -20,7 +20,7 @@ _COLOURS: dict[str, Colour] = {  # in the order in which ImageJ gives them to ch
     "magenta": (1, 0, 1),
     "yellow": (1, 1, 0),
 }
-_OUTER_AXES = ("channel", "depth", "time")
+_OUTER_AXES = "CZT"  # channel, depth and time
 _UNITS_AN_INCH = {
     **dict.fromkeys(("um", "µm", "μm", "\\u00b5m", "micron", "microns", "micrometer"), 25_400),
     "nm": 25_400_000,
@@ -82,10 +82,11 @@ def _ome_planes(series: TiffPageSeries, pixels: ElementTree.Element) -> list[Pla
     with suppress(KeyError, ZeroDivisionError):
         plane = replace(plane, density=(density("X"),) * 2)
         plane = replace(plane, density=(density("X"), density("Y")))
-    outer = {axis: size for axis, size in series.sizes.items() if axis in _OUTER_AXES}
+    sizes = zip(series.axes, series.shape, strict=True)  # tifffile's releases key `sizes` unalike
+    outer = {axis: size for axis, size in sizes if axis in _OUTER_AXES}
     pages = np.reshape([page.index for page in series.pages], list(outer.values()))  # type: ignore[union-attr]
-    if "channel" in outer and series.keyframe.samplesperpixel == 1:
-        pages = np.moveaxis(pages, list(outer).index("channel"), -1).reshape(-1, outer["channel"])
+    if "C" in outer and series.keyframe.samplesperpixel == 1:
+        pages = np.moveaxis(pages, list(outer).index("C"), -1).reshape(-1, outer["C"])
     else:
         pages = pages.reshape(-1, 1)
     return _composites(plane, pages, list(map(_ome_colour, pixels.findall("{*}Channel"))))
