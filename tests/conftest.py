@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from huggingface_hub import constants
 
 from texture_app import api
 from texture_app.data.collection import read_collection
@@ -16,6 +17,20 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TEXTURE_APP_HOME", str(folder))
         yield folder
+
+
+@pytest.fixture
+def other_hub(tmp_path, monkeypatch):
+    """Sends downloads to a stand-in's address, whatever this computer has set for the real hub."""
+
+    def use(address):
+        place = address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", place)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", constants.DEFAULT_ETAG_TIMEOUT)
+
+    return use
 
 
 @pytest.fixture(scope="session")

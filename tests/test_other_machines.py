@@ -65,18 +65,14 @@ class ProxyAndHub(socketserver.StreamRequestHandler):
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5", "socks"])
-def test_weights_download_through_a_proxy(scheme, tmp_path, monkeypatch):
+def test_weights_download_through_a_proxy(scheme, other_hub, monkeypatch):
     import huggingface_hub
-    from huggingface_hub import constants
 
     from texture_app.features.weights import find_weights
 
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    address = "http://hub.invalid/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    other_hub("http://hub.invalid")
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), ProxyAndHub) as proxy:
         threading.Thread(target=proxy.serve_forever, args=(0.01,)).start()
         monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")

@@ -16,7 +16,7 @@ def test_class_metrics_equal_scikit_learns():
     rows = class_metrics(confusion_matrix(truth, predicted), "abcd")
     found = [(row.precision, row.recall, row.f1, row.tested) for row in rows]
     np.testing.assert_allclose(
-        found, np.transpose(precision_recall_fscore_support(truth, predicted))
+        found, np.transpose(precision_recall_fscore_support(truth, predicted, average=None))
     )
 
 

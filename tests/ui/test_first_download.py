@@ -7,7 +7,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
-from huggingface_hub import constants
 from playwright.sync_api import expect
 
 from texture_app.features.weights import find_weights, revision_of
@@ -15,7 +14,7 @@ from texture_app.recipes import DETAIL_NETWORK, RECIPES
 
 
 @pytest.fixture
-def hub(trained, tmp_path, monkeypatch):
+def hub(trained, other_hub):
     """Has this computer's weights, which the app no longer finds. It pauses halfway through."""
     stored = {name: find_weights(name) for name in (RECIPES["quick"].backbone, DETAIL_NETWORK)}
     hub = SimpleNamespace(refusing=True, go_on=threading.Event(), downloads=[])
@@ -39,12 +38,7 @@ def hub(trained, tmp_path, monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Files) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        place = (
-            f"http://127.0.0.1:{server.server_port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
-        )
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", place)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        other_hub(f"http://127.0.0.1:{server.server_port}")
         yield hub
         hub.go_on.set()
         server.shutdown()
