@@ -11,8 +11,8 @@ from texture_app.cache import Cache
 from texture_app.recipes import DETAIL_NETWORK, DETAIL_SIZE, RECIPES, Recipe
 
 PRETRAINING = (
-    "On the 1200Tex leaves, with ResNet-18, it did not help: the paper's method scored 92.9% "
-    "without it and 92.8% with it."
+    "On the 1200Tex leaves, with ResNet-18, it did not help: the paper's method scored 93.2% "
+    "without it and 93.0% with it."
 )
 NFT = (
     "On the 1200Tex leaves, with ResNet-18, it gained nothing, and with only a few leaves a "
