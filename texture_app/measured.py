@@ -22,11 +22,11 @@ NFT = (
 # Seconds on the benchmarks' machine: an image through the networks, the same for a small one, the
 # start of testing and training, and the rest of that for each image.
 _SECONDS = {
-    "quick": (0.014, 0.01, 6, 0.007),
-    "default": (0.05, 0.024, 10, 0.014),
+    "quick": (0.014, 0.014, 7, 0.016),
+    "default": (0.05, 0.024, 9, 0.016),
     "thorough": (0.2, 0.16, 20, 0.03),
 }
-_PRODUCT_SECONDS = 0.0055  # there, for the product in `_processor_slowness`
+_PRODUCT_SECONDS = 0.0048  # there, for the product in `_processor_slowness`
 _FEWEST_TIMED = 48  # images; with fewer, loading the network would count too much
 _PACE = Cache("pace", 10**5)
 
