@@ -63,4 +63,4 @@ def test_one_leaf_a_species_gives_a_confidence_near_the_accuracy(sides):
         shares = np.exp(model.score(others[1::2], extractor).log_probabilities)
         right = np.array(model.classes)[shares.argmax(1)] == [s.label for s in others[1::2]]
         assert not model.calibrated
-        assert shares.max(1).mean() == pytest.approx(right.mean(), abs=0.08)
+        assert shares.max(1).mean() == pytest.approx(right.mean(), abs=0.03)

@@ -82,7 +82,7 @@ def _ome_planes(series: TiffPageSeries, pixels: ElementTree.Element) -> list[Pla
     with suppress(KeyError, ZeroDivisionError):
         plane = replace(plane, density=(density("X"),) * 2)
         plane = replace(plane, density=(density("X"), density("Y")))
-    sizes = zip(series.axes, series.shape, strict=True)  # tifffile's releases key `sizes` unalike
+    sizes = zip(series.axes, series.shape, strict=True)  # the keys of `sizes` vary by release
     outer = {axis: size for axis, size in sizes if axis in _OUTER_AXES}
     pages = np.reshape([page.index for page in series.pages], list(outer.values()))  # type: ignore[union-attr]
     if "C" in outer and series.keyframe.samplesperpixel == 1:
